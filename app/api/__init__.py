@@ -1,0 +1,1 @@
+"""Routes and schemas: parse, call one function, shape the reply."""

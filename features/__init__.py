@@ -1,0 +1,1 @@
+"""Bytes to vectors. Pure functions: no database, no HTTP."""

@@ -1,0 +1,30 @@
+"""The views of one picture that features share, each computed once."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+WORKING_SIDE = 384
+
+
+class Frame:
+    def __init__(self, picture: NDArray[np.uint8]) -> None:
+        self.picture = picture
+
+    @cached_property
+    def rgb(self) -> NDArray[np.uint8]:
+        """The working image. Its longer side is fixed, so that a picture and its resized copy agree."""
+        scale = WORKING_SIDE / max(self.picture.shape[:2])
+        size = [max(16, round(side * scale)) for side in self.picture.shape[1::-1]]
+        return cv2.resize(self.picture, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+
+    @cached_property
+    def grey(self) -> NDArray[np.uint8]:
+        return cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY)
+
+    @cached_property
+    def gradient(self) -> tuple[NDArray[np.int16], NDArray[np.int16]]:
+        """Sobel derivatives of `grey` along x and y."""
+        return cv2.spatialGradient(self.grey)

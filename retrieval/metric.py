@@ -1,0 +1,67 @@
+"""The two-level weighted Euclidean distance."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Ids = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Where each feature's components lie in an image's one long vector."""
+
+    names: tuple[str, ...]
+    sizes: tuple[int, ...]
+    mean: Doubles
+    variance: Doubles
+    """Of each component, on the reference images. Variances are positive."""
+
+    @property
+    def width(self) -> int:
+        return sum(self.sizes)
+
+    @cached_property
+    def slices(self) -> dict[str, slice]:
+        ends = accumulate(self.sizes)
+        return {name: slice(end - n, end) for name, n, end in zip(self.names, self.sizes, ends, strict=True)}
+
+    def spread(self, by_feature: Doubles) -> Doubles:
+        """(features,) to (width,): each feature's number, repeated for its components."""
+        return np.repeat(by_feature, self.sizes)
+
+    def total(self, by_component: Doubles) -> Doubles:
+        """(..., width) to (..., features): the sum within each feature."""
+        return np.add.reduceat(by_component, [part.start for part in self.slices.values()], axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """A query point q, feature weights u that sum to 1, and component weights w."""
+
+    layout: Layout
+    point: Doubles
+    feature_weights: Doubles
+    component_weights: Doubles
+
+    @cached_property
+    def weights(self) -> Doubles:
+        """Both levels multiplied out, shape (width,)."""
+        return self.layout.spread(self.feature_weights) * self.component_weights
+
+    def parts(self, vectors: Floats) -> Doubles:
+        """Each feature's part of the squared distance, (n, width) to (n, features).
+
+        An image that lacks a feature holds NaN there, which matters only if the feature has weight.
+        """
+        squares = np.where(self.weights > 0, (vectors - self.point) ** 2, 0)
+        return self.layout.total(self.weights * squares)
+
+    def distances(self, vectors: Floats) -> Doubles:
+        return np.sqrt(self.parts(vectors).sum(axis=-1))
