@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 WORKING_SIDE = 384
 
+cv2.setNumThreads(0)  # Images are spread over the cores, so each one stays on its own.
+
 
 class Frame:
     def __init__(self, picture: NDArray[np.uint8]) -> None:
@@ -28,3 +30,14 @@ class Frame:
     def gradient(self) -> tuple[NDArray[np.int16], NDArray[np.int16]]:
         """Sobel derivatives of `grey` along x and y."""
         return cv2.spatialGradient(self.grey)
+
+    @cached_property
+    def small(self) -> NDArray[np.uint8]:
+        """The working image at half size, which is all that colour needs."""
+        return halved(self.rgb)
+
+
+def halved(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The mean of each 2×2 block. An odd last row or column is dropped."""
+    rows, columns = image.shape[0] // 2, image.shape[1] // 2
+    return cv2.resize(image[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
