@@ -1,28 +1,47 @@
 """Image files to pixels, as a viewer would show them."""
 
-import io
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image
+from PIL.Image import Transpose
+from PIL.ImageFile import ImageFile
 
+from features import jpeg, tones
+from features.formats import (
+    JPEG,
+    DamagedImage,
+    ImageError,
+    ImageTooLarge,
+    UnsupportedImage,
+    identify,
+    read_header,
+    refusing,
+)
+from features.frame import WORKING_SIDE
 
-class ImageError(Exception):
-    """A file that cannot be used. The message names the cause and the remedy."""
+__all__ = [
+    "DamagedImage",
+    "ImageError",
+    "ImageTooLarge",
+    "Picture",
+    "Region",
+    "UnsupportedImage",
+    "decode",
+    "memory_needed",
+]
 
+REDUCED_SIDE = 512
+"""Larger pictures are reduced by a whole factor, to a longer side of between this and twice this."""
+TILE_SIDE = 512
+FIXED_MEMORY = 48 * 2**20
+"""Covers one tile in every mode it passes through, the reduced picture and the codec's tables."""
 
-class UnsupportedImage(ImageError):
-    pass
-
-
-class DamagedImage(ImageError):
-    pass
-
-
-class ImageTooLarge(ImageError):
-    pass
+Box = tuple[int, int, int, int]
 
 
 class Region(NamedTuple):
@@ -32,6 +51,27 @@ class Region(NamedTuple):
     y: float
     width: float
     height: float
+
+
+class Orientation(NamedTuple):
+    """How stored pixels become upright: `turn` mirrors them as stated, then swaps the axes."""
+
+    turn: Transpose | None = None
+    mirrors_x: bool = False
+    mirrors_y: bool = False
+    swaps_axes: bool = False
+
+
+WHOLE = Region(0, 0, 1, 1)
+EXIF_ORIENTATIONS = {
+    2: Orientation(Transpose.FLIP_LEFT_RIGHT, True, False, False),
+    3: Orientation(Transpose.ROTATE_180, True, True, False),
+    4: Orientation(Transpose.FLIP_TOP_BOTTOM, False, True, False),
+    5: Orientation(Transpose.TRANSPOSE, False, False, True),
+    6: Orientation(Transpose.ROTATE_270, False, True, True),
+    7: Orientation(Transpose.TRANSVERSE, True, True, True),
+    8: Orientation(Transpose.ROTATE_90, True, False, True),
+}
 
 
 @dataclass(frozen=True)
@@ -44,21 +84,108 @@ class Picture:
     media_type: str
 
 
-def memory_needed(data: bytes) -> int:
-    """An upper estimate of the bytes that `decode` allocates, from the header alone."""
-    with Image.open(io.BytesIO(data)) as image:
-        return 8 * image.width * image.height
-
-
 def decode(data: bytes, region: Region | None = None) -> Picture:
+    """The first frame of a file, or a region of it. Raises ImageError and nothing else."""
+    format = identify(data)
+    with refusing(format):
+        image = read_header(data, format)
+        if format is not JPEG:
+            image.load()  # a TIFF turns itself here, and a PNG may end with its EXIF
+        orientation = _orientation(image)
+        width, height = image.size[::-1] if orientation.swaps_axes else image.size
+        stored = _stored_region(region or WHOLE, orientation)
+        if format is JPEG:
+            _load_jpeg(image, data, stored)
+        small = _reduced(image, _box(stored, image.size))
+        small = tones.displayed(small, image.info.get("icc_profile"))
+        upright = small if orientation.turn is None else small.transpose(orientation.turn)
+        return Picture(np.asarray(upright), width, height, format.media_type)
+
+
+def memory_needed(data: bytes, region: Region | None = None) -> int:
+    """An upper estimate of the bytes that `decode` allocates, from the header alone."""
+    format = identify(data)
+    with refusing(format):
+        image = read_header(data, format)
+        pixels = image.width * image.height
+        need = (1 if image.mode in ("1", "L", "P") else 4) * pixels
+        if format is JPEG:
+            coding = jpeg.coding(data)
+            if coding.scalable:
+                need //= _jpeg_scale(image, _stored_region(region or WHOLE, _orientation(image))) ** 2
+            need += coding.buffered * 2 * len(image.getbands()) * pixels
+        row_buffers = 256 * image.width + 16 * image.height
+        return FIXED_MEMORY + 3 * len(data) + need + format.workspace * pixels + row_buffers
+
+
+def _orientation(image: Image.Image) -> Orientation:
     try:
-        with Image.open(io.BytesIO(data)) as image:
-            upright = ImageOps.exif_transpose(image).convert("RGB")
-            media_type = image.get_format_mimetype() or ""
-    except UnidentifiedImageError:
-        raise UnsupportedImage("This is not a supported image.") from None
-    except OSError:
-        raise DamagedImage("The image is damaged.") from None
-    width, height = upright.size
-    upright.thumbnail((768, 768))
-    return Picture(np.asarray(upright), width, height, media_type)
+        return EXIF_ORIENTATIONS[image.getexif()[ExifTags.Base.Orientation]]
+    except Exception:  # absent, or junk of any kind: the picture is still good
+        return Orientation()
+
+
+def _stored_region(region: Region, orientation: Orientation) -> Region:
+    x, y, width, height = region
+    if orientation.swaps_axes:
+        x, y, width, height = y, x, height, width
+    return Region(
+        1 - x - width if orientation.mirrors_x else x,
+        1 - y - height if orientation.mirrors_y else y,
+        width,
+        height,
+    )
+
+
+def _box(region: Region, size: tuple[int, int]) -> Box:
+    """The region in pixels: inside the picture, and never empty."""
+
+    def span(start: float, length: float, side: int) -> tuple[int, int]:
+        first = min(max(round(start * side), 0), side - 1)
+        return first, min(max(round((start + length) * side), first + 1), side)
+
+    left, right = span(region.x, region.width, size[0])
+    top, bottom = span(region.y, region.height, size[1])
+    return left, top, right, bottom
+
+
+def _jpeg_scale(image: Image.Image, region: Region) -> int:
+    """The greatest reduction inside the codec that leaves the region as large as the working image."""
+    longer = max(region.width * image.width, region.height * image.height)
+    return next((s for s in (8, 4, 2) if longer >= s * WORKING_SIDE and min(image.size) >= s), 1)
+
+
+def _load_jpeg(image: ImageFile, data: bytes, region: Region) -> None:
+    if jpeg.coding(data).scalable:
+        scale = _jpeg_scale(image, region)
+        image.draft(None, (image.width // scale, image.height // scale))
+    image.decodermaxblock = len(data)  # one call, outside the GIL
+    image.load()
+
+
+def _tiles(box: Box, side: int) -> Iterator[Box]:
+    left, top, right, bottom = box
+    for y in range(top, bottom, side):
+        for x in range(left, right, side):
+            yield x, y, min(x + side, right), min(y + side, bottom)
+
+
+def _reduced(image: Image.Image, box: Box) -> Image.Image:
+    """The box averaged down, in a blendable mode. Tile by tile, so that no full-size copy is made."""
+    left, top, right, bottom = box
+    factor = max(1, max(right - left, bottom - top) // REDUCED_SIDE)
+    if image.mode in ("L", "RGB", "CMYK") and not image.has_transparency_data:
+        return image.reduce(factor, box)
+    side = factor * math.ceil(TILE_SIDE / factor)
+    deep = image.mode in tones.DEEP_MODES
+    levels = deep and tones.sample_range(map(image.crop, _tiles((0, 0, *image.size), side)))
+    small = None
+    for tile in _tiles(box, side):
+        part = image.crop(tile)
+        part = tones.blendable(tones.eight_bit(part, *levels) if levels else part).reduce(factor)
+        if small is None:
+            size = math.ceil((right - left) / factor), math.ceil((bottom - top) / factor)
+            small = Image.new(part.mode, size)
+        small.paste(part, ((tile[0] - left) // factor, (tile[1] - top) // factor))
+    assert small is not None
+    return small

@@ -1,0 +1,110 @@
+"""Which files are images: recognition by content, limits, and the reasons for a refusal."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO, NamedTuple
+
+from PIL import Image
+from PIL.AvifImagePlugin import AvifImageFile
+from PIL.BmpImagePlugin import BmpImageFile
+from PIL.GifImagePlugin import GifImageFile
+from PIL.ImageFile import ImageFile
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.PngImagePlugin import PngImageFile
+from PIL.TiffImagePlugin import TiffImageFile
+from PIL.WebPImagePlugin import WebPImageFile
+from pillow_heif.as_plugin import HeifImageFile
+
+MAX_PIXELS = 256_000_000
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2  # Pillow refuses at twice its setting
+
+
+class ImageError(Exception):
+    """A file that cannot be used. The message names the cause and the remedy."""
+
+
+class UnsupportedImage(ImageError):
+    pass
+
+
+class DamagedImage(ImageError):
+    pass
+
+
+class ImageTooLarge(ImageError):
+    pass
+
+
+class Format(NamedTuple):
+    name: str
+    media_type: str
+    signature: bytes
+    """A pattern for the first bytes of a file."""
+    reader: Callable[[IO[bytes]], ImageFile]
+    workspace: int
+    """The most bytes per pixel that the codec holds beside the decoded picture."""
+
+
+JPEG = Format("JPEG", "image/jpeg", rb"\xff\xd8\xff", JpegImageFile, 0)
+FORMATS = (
+    JPEG,
+    Format("PNG", "image/png", rb"\x89PNG\r\n\x1a\n", PngImageFile, 0),
+    Format("WebP", "image/webp", rb"RIFF....WEBP", WebPImageFile, 16),
+    Format("GIF", "image/gif", rb"GIF8[79]a", GifImageFile, 2),
+    Format("BMP", "image/bmp", rb"BM.{12}[\x0c-\x7c]\0\0\0", BmpImageFile, 3),
+    Format("TIFF", "image/tiff", rb"II[*+]\0|MM\0[*+]", TiffImageFile, 12),
+    Format("AVIF", "image/avif", rb"....ftyp(avi[fs]|(mif1|msf1)(....){1,8}avi[fs])", AvifImageFile, 24),
+    Format("HEIC", "image/heic", rb"....ftyp(he[iv][cxms]|mif1|msf1)", HeifImageFile, 24),
+)
+OTHER_FILES = (
+    (rb"\Z", "is empty"),
+    (rb"%PDF", "is a PDF document"),
+    (rb"%!PS", "is a PostScript document"),
+    (rb"(?i)\W*<(!doctype html|html)", "is a web page"),
+    (rb".*<svg", "is an SVG drawing"),
+    (rb"....ftyp|\x1a\x45\xdf\xa3|RIFF....AVI", "is a video or another kind of media"),
+    (rb"[^\0-\x08\x0e-\x1f]+\Z", "is text"),
+)
+
+
+def identify(data: bytes) -> Format:
+    """The format that the content has, whatever the file is called."""
+    head = data[:1024]
+    for format in FORMATS:
+        if re.match(format.signature, head, re.DOTALL):
+            return format
+    causes = (cause for pattern, cause in OTHER_FILES if re.match(pattern, head, re.DOTALL))
+    raise UnsupportedImage(
+        f"The file {next(causes, 'is not in a known image format')}. "
+        f"Send an image in one of these formats: {', '.join(format.name for format in FORMATS)}."
+    )
+
+
+def read_header(data: bytes, format: Format) -> ImageFile:
+    """The first frame, not yet decoded. Call this, and decode, inside `refusing`."""
+    image = format.reader(io.BytesIO(data))
+    if image.width * image.height > MAX_PIXELS:
+        raise Image.DecompressionBombError
+    return image
+
+
+@contextmanager
+def refusing(format: Format) -> Iterator[None]:
+    """Turn whatever a codec raises into an ImageError, and silence its remarks on odd metadata."""
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # catch_warnings is not safe among threads
+    try:
+        yield
+    except Image.DecompressionBombError:
+        raise ImageTooLarge(
+            f"The image has more than {MAX_PIXELS // 10**6} megapixels. Reduce it and send it again."
+        ) from None
+    except MemoryError:
+        raise ImageTooLarge("The image does not fit in memory. Reduce it and send it again.") from None
+    except Exception as error:  # codecs raise a dozen unrelated types on bad bytes
+        raise DamagedImage(
+            f"The {format.name} file is damaged, cut short or of a kind that cannot be read "
+            f"({str(error).strip()[:120]}). Export it again, and send the whole file."
+        ) from error

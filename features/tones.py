@@ -1,0 +1,83 @@
+"""Samples of any depth, colour space and opacity to the 8-bit sRGB that a viewer shows."""
+
+import io
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image, ImageCms
+
+DEEP_MODES = ("I;16", "I;16L", "I;16B", "I;16N", "I", "F")
+WHITE_LEVELS = (2**8 - 1, 2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1)
+NEARLY_WHITE = 215
+
+
+def sample_range(tiles: Iterable[Image.Image]) -> tuple[float, float]:
+    """The samples that stand for black and white in a deep grey picture, which files seldom state."""
+    low = high = 0.0
+    for tile in tiles:
+        samples = np.nan_to_num(np.asarray(tile), posinf=0, neginf=0)
+        low, high = min(low, float(samples.min())), max(high, float(samples.max()))
+    return low, white_level(high)
+
+
+def white_level(brightest: float) -> float:
+    """1 for unit floats, else the top of the least usual depth that fits, else the sample itself."""
+    if brightest <= 1:
+        return 1
+    return next((level for level in WHITE_LEVELS if level // 4 < brightest <= level), brightest)
+
+
+def eight_bit(tile: Image.Image, black: float, white: float) -> Image.Image:
+    """Deep grey as mode L, or LA if one value is marked transparent."""
+    samples = np.asarray(tile).astype(np.float64)
+    levels = np.nan_to_num(samples, posinf=white, neginf=black).clip(black, white)
+    grey = Image.fromarray(np.rint((levels - black) * (255 / (white - black))).astype(np.uint8))
+    if "transparency" in tile.info:
+        grey.putalpha(Image.fromarray(samples != tile.info["transparency"]))
+    return grey
+
+
+def blendable(tile: Image.Image) -> Image.Image:
+    """The same pixels in a mode whose samples may be averaged."""
+    if tile.mode in ("1", "L", "LA"):
+        mode = "LA" if tile.has_transparency_data else "L"
+    elif tile.mode in ("CMYK", "LAB"):
+        mode = tile.mode
+    else:
+        mode = "RGBA" if tile.has_transparency_data else "RGB"
+    return tile if tile.mode == mode else tile.convert(mode)
+
+
+def displayed(image: Image.Image, profile: object) -> Image.Image:
+    """A blendable image as opaque sRGB."""
+    alpha = image.getchannel("A") if image.mode in ("LA", "RGBA") else None
+    if alpha:
+        image = image.convert(image.mode.removesuffix("A"))
+    if isinstance(profile, bytes) and (transform := _transform_to_srgb(profile, image.mode)):
+        image = transform.apply(image)
+    elif image.mode != "RGB":
+        image = image.convert("RGB")
+    return _on_backdrop(image, alpha) if alpha else image
+
+
+def _on_backdrop(image: Image.Image, alpha: Image.Image) -> Image.Image:
+    """Lay the picture on white, or on black if most of what it shows would vanish on white."""
+    red, green, blue = (np.asarray(band) > NEARLY_WHITE for band in image.split())
+    opacity = np.asarray(alpha)
+    vanishes = 2 * opacity[red & green & blue].sum() > opacity.sum()
+    return Image.composite(image, Image.new("RGB", image.size, "black" if vanishes else "white"), alpha)
+
+
+@lru_cache(maxsize=16)
+def _transform_to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """None if the profile is damaged, does not fit the mode, or is sRGB under any name."""
+    try:
+        transform = ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB")
+    except ImageCms.PyCMSError:
+        return None
+    if mode != "RGB":
+        return transform
+    probe = np.ascontiguousarray(np.mgrid[:256:17, :256:17, :256:17].T.reshape(64, 64, 3), np.uint8)
+    moved = np.asarray(transform.apply(Image.fromarray(probe)), np.int16) - probe
+    return transform if np.abs(moved).mean() > 0.5 else None
