@@ -1,0 +1,61 @@
+"""What can go wrong, each with its HTTP status and stable type. A message names the cause and the remedy."""
+
+from typing import ClassVar
+
+
+class Problem(Exception):
+    status: ClassVar[int]
+    type: ClassVar[str]
+
+
+class Unauthorized(Problem):
+    status, type = 401, "unauthorized"
+
+
+class Forbidden(Problem):
+    status, type = 403, "forbidden"
+
+
+class NotFound(Problem):
+    status, type = 404, "not-found"
+
+
+class Conflict(Problem):
+    status, type = 409, "conflict"
+
+
+class OriginalMissing(Problem):
+    status, type = 410, "original-missing"
+
+
+class TooLarge(Problem):
+    status, type = 413, "too-large"
+
+
+class Unsupported(Problem):
+    status, type = 415, "unsupported-image"
+
+
+class Damaged(Problem):
+    status, type = 422, "damaged-image"
+
+
+class Invalid(Problem):
+    status, type = 422, "invalid-request"
+
+
+class Overloaded(Problem):
+    status, type = 503, "overloaded"
+
+
+class Unavailable(Problem):
+    status, type = 503, "unavailable"
+
+
+class StorageFull(Problem):
+    status, type = 507, "storage-full"
+
+
+def unknown_image(image: int | str) -> NotFound:
+    name = f"the key {image!r}" if isinstance(image, str) else f"the id {image}"
+    return NotFound(f"No image has {name}. List the images with GET /images.")

@@ -1,0 +1,71 @@
+"""A set of features as one vector space."""
+
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from app.errors import Invalid
+from features.descriptor import Descriptor
+from features.reference import reference, to_vectors
+from retrieval.metric import Doubles, Floats, Layout, Metric
+
+
+class Space:
+    def __init__(self, descriptors: Sequence[Descriptor]) -> None:
+        self.descriptors = {descriptor.name: descriptor for descriptor in descriptors}
+        references = [reference(descriptor) for descriptor in descriptors]
+        self.layout = Layout(
+            names=tuple(self.descriptors),
+            sizes=tuple(len(descriptor.components) for descriptor in descriptors),
+            mean=np.concatenate([[], *(each.mean for each in references)]),
+            variance=np.concatenate([[], *(each.variance for each in references)]),
+        )
+        weights = np.array([each.weight for each in references], np.float64)
+        self.default_weights: Doubles = weights / weights.sum()
+        self.keys = frozenset(descriptor.key for descriptor in descriptors)
+        identity = [
+            (d.key, d.components, r.scale.tolist()) for d, r in zip(descriptors, references, strict=True)
+        ]
+        self.version = hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
+
+    def vectors(self, values: Mapping[str, Floats]) -> Floats:
+        """Each feature's values (n, size) as ranking vectors (n, width). What is missing or NaN becomes NaN."""
+        rows = max((len(matrix) for matrix in values.values()), default=0)
+        vectors = np.full((rows, self.layout.width), np.nan, np.float32)
+        for name, part in self.layout.slices.items():
+            if name in values and (known := ~np.isnan(values[name][:, 0])).any():
+                vectors[known, part] = to_vectors(self.descriptors[name], values[name][known])
+        return vectors
+
+    def starting_weights(
+        self, features: Collection[str] | None = None, weights: Mapping[str, float] | None = None
+    ) -> Doubles:
+        """The feature weights u: the defaults, or the given proportions, within the given features."""
+        self.require([*(features or ()), *(weights or ())])
+        chosen = self.by_name(self.default_weights) if weights is None else weights
+        u = np.array(
+            [chosen.get(name, 0.0) * (not features or name in features) for name in self.descriptors]
+        )
+        if not u.any():
+            raise Invalid(
+                "No feature has any weight. Give at least one of the chosen features a weight above 0."
+            )
+        u /= u.max()  # so that huge proportions cannot overflow their sum
+        return u / u.sum()  # type: ignore[no-any-return]
+
+    def metric(self, point: Floats | Doubles, feature_weights: Doubles) -> Metric:
+        """The distance from `point` before any feedback. Unknown components take the reference mean."""
+        known = np.where(np.isnan(point), self.layout.mean, point)
+        return Metric(self.layout, known, feature_weights, np.ones(self.layout.width))
+
+    def require(self, names: Collection[str]) -> None:
+        for name in names:
+            if name not in self.descriptors:
+                raise Invalid(f"No feature {name!r} is in use. Choose from {', '.join(self.descriptors)}.")
+
+    def by_name(self, by_feature: Doubles) -> dict[str, float]:
+        return dict(zip(self.layout.names, by_feature.tolist(), strict=True))
+
+    def split(self, by_component: Doubles) -> dict[str, list[float]]:
+        return {name: by_component[part].tolist() for name, part in self.layout.slices.items()}

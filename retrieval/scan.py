@@ -1,0 +1,128 @@
+"""The exact nearest-neighbour scan: rule rows out by their bytes, and score the few that remain in full."""
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from retrieval.compiled import compiled
+from retrieval.metric import Doubles, Floats, Ids, Mask
+
+TILE = 4096
+"""Rows whose running sums fit the fastest cache together."""
+BLOCK = 64
+"""Rows that are abandoned together: one cache line of one component."""
+STRIDE = 8
+"""Components read between two attempts to abandon a block."""
+
+Best = list[tuple[float, int]]
+"""A heap of (−squared distance, −id), so that its first item is the worst result so far."""
+
+
+class Target(NamedTuple):
+    """What a search looks for."""
+
+    point: Doubles
+    weights: Doubles
+    allowed: Mask
+    """By id."""
+    k: int
+    bound: Doubles
+    """One squared distance that no result exceeds. Threads share and tighten it; any value that one writes is valid."""
+
+
+class Sketch(NamedTuple):
+    """A target in code space, where a row's distance is the length of `codes · gain − offset`."""
+
+    columns: Ids
+    """The components that have weight, most telling first, padded to a multiple of STRIDE."""
+    gain: Floats
+    offset: Floats
+    slack: float
+    """The most by which a distance in code space can exceed the true one."""
+
+
+@compiled
+def scan_rows(target: Target, ids: Ids, vectors: Floats) -> Best:
+    """Score every allowed row in full."""
+    best = [(0.0, 0) for _ in range(0)]
+    for row in range(len(ids)):
+        if target.allowed[ids[row]]:
+            _offer(target, best, ids[row], vectors[row])
+    return best
+
+
+@compiled
+def scan_tiles(
+    target: Target, sketch: Sketch, tiles: Ids, codes: NDArray[np.uint8], ids: Ids, vectors: Floats
+) -> Best:
+    """Search the listed tiles of `codes` (tiles, components, TILE), reading as little of each as possible."""
+    best = [(0.0, 0) for _ in range(0)]
+    sums = np.empty(TILE, np.float32)
+    blocks = np.empty(TILE // BLOCK, np.uint64)
+    for tile in tiles:
+        first = tile * TILE
+        reach = _reach(target, sketch)
+        for block in blocks[: _sift(sketch, codes[tile], reach, sums, blocks)]:
+            for lane in range(np.int64(block) * BLOCK, np.int64(block + 1) * BLOCK):
+                if sums[lane] <= reach and target.allowed[ids[first + lane]]:
+                    _offer(target, best, ids[first + lane], vectors[first + lane])
+                    reach = _reach(target, sketch)
+    return best
+
+
+@compiled
+def _reach(target: Target, sketch: Sketch) -> np.float32:
+    """The squared distance in code space past which a row cannot be a result."""
+    return np.float32((np.sqrt(target.bound[0]) + sketch.slack) ** 2 * 1.001)  # with room for rounding
+
+
+@compiled
+def _sift(
+    sketch: Sketch, codes: NDArray[np.uint8], reach: np.float32, sums: Floats, blocks: NDArray[np.uint64]
+) -> int:
+    """Sum one tile's squares into `sums`, list the blocks with a row within reach, and count them."""
+    sums[:] = 0
+    count = len(blocks)
+    for block in range(count):
+        blocks[block] = block
+    for start in range(0, len(sketch.columns), STRIDE):
+        kept = 0
+        for at in range(count):
+            block = blocks[at]
+            near = False
+            for lane in range(BLOCK):
+                row = block * np.uint64(BLOCK) + np.uint64(lane)
+                total = sums[row]
+                for step in range(STRIDE):
+                    n = np.uint64(start + step)
+                    gap = (
+                        np.float32(codes[np.uint64(sketch.columns[n]), row]) * sketch.gain[n]
+                        - sketch.offset[n]
+                    )
+                    total += gap * gap
+                sums[row] = total
+                near |= total <= reach
+            blocks[kept] = block
+            kept += near
+        count = kept
+        if count == 0:
+            break
+    return count
+
+
+@compiled
+def _offer(target: Target, best: Best, image_id: int, vector: Floats) -> None:
+    squared = 0.0
+    for k in range(len(vector)):
+        gap = vector[k] - target.point[k]
+        squared += target.weights[k] * gap * gap if target.weights[k] > 0 else 0.0
+    if not squared <= target.bound[0]:  # also true of NaN: the image lacks a feature that has weight
+        return
+    if len(best) < target.k:
+        heapq.heappush(best, (-squared, -image_id))
+    else:
+        heapq.heappushpop(best, (-squared, -image_id))
+    if len(best) == target.k:
+        target.bound[0] = min(target.bound[0], -best[0][0])
