@@ -1,0 +1,121 @@
+"""The edge map: Sobel magnitude, a threshold that follows contrast, and thinning."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from features.compiled import compiled
+from features.descriptor import Pixels
+from features.frame import Frame
+
+FAINTEST_EDGE = 6
+"""In grey levels. Below it lie sensor noise and compression blocks."""
+EDGE_CONTRAST = 1.5
+"""An edge is this many times stronger than the image's mean strength."""
+
+EAST, NORTH, WEST, SOUTH = 1, 4, 16, 64
+"""Bits of a `neighbourhood`. Each diagonal has the bit between those of its two sides."""
+
+_EDGE, _SPARED = 1, 2
+
+
+def edge_strength(frame: Frame) -> Pixels:
+    """The Sobel magnitude as the height of a step, in grey levels; 0 on the outermost pixels."""
+    return _magnitude(*frame.gradient)
+
+
+def edge_map(frame: Frame) -> Pixels:
+    """1 on edges, which are one pixel wide, and 0 elsewhere. Shape (rows, columns)."""
+    strength = edge_strength(frame)
+    return thin(strength, max(FAINTEST_EDGE, round(EDGE_CONTRAST * cv2.mean(strength)[0])))
+
+
+def thin(strength: Pixels, threshold: int) -> Pixels:
+    """Wear the pixels that reach `threshold` down to lines, keeping every connection, hole and line end.
+
+    The weakest go first, so the lines follow the crests. The outermost pixels must be below the threshold.
+    """
+    edges = (strength >= threshold).view(np.uint8)
+    order = _weakest_first(edge_pixels(edges), strength.ravel())
+    _wear_down(edges.ravel(), order, neighbour_steps(edges), _REMOVABLE)
+    return edges & np.uint8(_EDGE)
+
+
+def edge_pixels(edges: Pixels) -> NDArray[np.intp]:
+    """The flat indices of a map's ones, in raster order."""
+    return np.flatnonzero(edges.view(np.bool_))
+
+
+def neighbour_steps(image: Pixels) -> NDArray[np.intp]:
+    """The flat offset of each bit of a `neighbourhood`."""
+    width = image.shape[1]
+    return np.array([1, 1 - width, -width, -1 - width, -1, width - 1, width, width + 1])
+
+
+@compiled
+def neighbourhood(edges: Pixels, pixel: int, steps: NDArray[np.intp]) -> int:
+    """One bit for each of the eight neighbours that is an edge, anticlockwise from the east."""
+    code = 0
+    for bit in range(8):
+        code |= (edges[np.uintp(pixel + steps[bit])] & _EDGE) << bit
+    return code
+
+
+def _is_removable(code: int) -> bool:
+    """Whether a pixel is no line end, and has a connectivity number of 1 (Yokoi et al. 1975)."""
+    empty = [not code >> bit % 8 & 1 for bit in range(9)]
+    crossings = sum(empty[side] and not (empty[side + 1] and empty[side + 2]) for side in (0, 2, 4, 6))
+    return crossings == 1 and code.bit_count() > 1
+
+
+_REMOVABLE = np.array([_is_removable(code) for code in range(256)])
+
+
+@compiled
+def _magnitude(along_x: NDArray[np.int16], along_y: NDArray[np.int16]) -> Pixels:
+    rows, columns = along_x.shape
+    strength = np.zeros((rows, columns), np.uint8)
+    for y in range(1, rows - 1):
+        for x in range(columns):
+            dx, dy = np.float32(along_x[y, x]), np.float32(along_y[y, x])
+            strength[y, x] = min(np.int32(np.sqrt(dx * dx + dy * dy) * np.float32(0.25)), np.int32(255))
+        strength[y, 0] = strength[y, columns - 1] = 0
+    return strength
+
+
+@compiled
+def _weakest_first(pixels: NDArray[np.intp], strength: Pixels) -> NDArray[np.intp]:
+    """A stable counting sort."""
+    starts = np.zeros(257, np.intp)
+    for pixel in pixels:
+        starts[strength[pixel] + 1] += 1
+    for level in range(256):
+        starts[level + 1] += starts[level]
+    order = np.empty(len(pixels), np.intp)
+    for pixel in pixels:
+        order[starts[strength[pixel]]] = pixel
+        starts[strength[pixel]] += 1
+    return order
+
+
+@compiled
+def _wear_down(
+    edges: Pixels, order: NDArray[np.intp], steps: NDArray[np.intp], removable: NDArray[np.bool_]
+) -> None:
+    """A spared pixel is looked at again only when it loses a neighbour, so the time is linear."""
+    waiting = np.empty(len(order) + 1, np.intp)
+    for first in order:
+        waiting[0], count = first, 1
+        while count:
+            count -= 1
+            pixel = waiting[count]
+            if not removable[neighbourhood(edges, pixel, steps)]:
+                edges[pixel] = _EDGE | _SPARED
+                continue
+            edges[pixel] = 0
+            for bit in range(8):
+                neighbour = np.uintp(pixel + steps[bit])
+                if edges[neighbour] & _SPARED:
+                    edges[neighbour] = _EDGE
+                    waiting[count] = neighbour
+                    count += 1
