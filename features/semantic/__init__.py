@@ -1,0 +1,9 @@
+"""The optional feature that compares what pictures show, by a pretrained vision transformer.
+
+Importing this package does not need the `semantic` extra; loading a model does.
+"""
+
+from features.semantic.embedder import Embedder
+from features.semantic.models import DEFAULT_MODEL, MODELS, Model, ModelUnavailable
+
+__all__ = ["DEFAULT_MODEL", "MODELS", "Embedder", "Model", "ModelUnavailable"]

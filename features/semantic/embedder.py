@@ -1,0 +1,135 @@
+"""Pictures and words to unit vectors, on ONNX Runtime."""
+
+import threading
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from features.descriptor import Descriptor, Floats, Pixels
+from features.frame import Frame
+from features.semantic.cache import cached
+from features.semantic.download import published_files
+from features.semantic.models import MODELS, TEXT_TOKENS, TOKENIZER, ModelUnavailable
+
+PROMPT = "a photo of {}"
+
+
+class Embedder:
+    """One model, loaded on first use. Any number of threads may call it; each call uses one core.
+
+    Converted models are kept in `cache`. The published files come from `folder`, or else from the hub.
+    """
+
+    def __init__(self, model: str, cache: Path, folder: Path | None = None) -> None:
+        if model not in MODELS:
+            raise ModelUnavailable(f"There is no model {model!r}. Choose {' or '.join(MODELS)}.")
+        self.model = MODELS[model]
+        self.cache = cache
+        self.folder = folder
+        self.understands_text = self.model.understands_text
+        self.descriptor = Descriptor(
+            name="semantic",
+            version=self.model.version,
+            label="Meaning",
+            size=self.model.size,
+            components=tuple(f"dimension {n}" for n in range(self.model.size)),
+            extract=self.embed_frame,
+        )
+        self._image_lock, self._text_lock = threading.Lock(), threading.Lock()
+        self._image: Any = None
+        self._text: tuple[Any, Any] | None = None
+
+    def __reduce__(self) -> tuple[Callable[..., "Embedder"], tuple[str, Path, Path | None]]:
+        return shared_embedder, (self.model.repository, self.cache, self.folder)
+
+    def load(self) -> None:
+        """Make the image tower ready: download, convert and warm it up, as far as is still needed."""
+        with self._image_lock:
+            if self._image is None:
+                session = self._open("image")
+                run(session, np.zeros((self.model.side, self.model.side, 3), np.uint8))
+                self._image = session
+
+    def embed_frame(self, frame: Frame) -> Floats:
+        """The picture's unit vector, shape (size,)."""
+        self.load()
+        return run(self._image, squeezed(frame.picture, self.model.side))
+
+    def embed_text(self, words: str) -> Floats:
+        """A unit vector (size,) that is nearest to those of the pictures which fit the words."""
+        session, tokenizer = self._text_tower()
+        return run(session, np.array(tokenizer.encode(PROMPT.format(words)).ids, np.int64))
+
+    def _text_tower(self) -> tuple[Any, Any]:
+        if not self.understands_text:
+            able = " or ".join(name for name, model in MODELS.items() if model.understands_text)
+            raise ModelUnavailable(f"{self.model.repository} cannot search by words. Use the model {able}.")
+        with self._text_lock:
+            if self._text is None:
+                session = self._open("text")
+                self._text = (
+                    session,
+                    padding_tokenizer(session.get_modelmeta().custom_metadata_map[TOKENIZER]),
+                )
+            return self._text
+
+    def _open(self, tower: str) -> Any:
+        def convert() -> bytes:
+            from features.semantic.towers import TOWERS
+
+            return TOWERS[self.model.family, tower](self.model, published_files(self.model, self.folder))
+
+        try:
+            options = session_options()  # first, so that a missing extra shows before any download
+            return open_session(cached(self.cache, f"{self.model.version}-{tower}", convert), options)
+        except ImportError as error:
+            raise ModelUnavailable(
+                f"Search by meaning needs the `semantic` extra ({error}). "
+                "In Lookalike's folder, run `pip install '.[semantic]'`."
+            ) from error
+
+
+@cache
+def shared_embedder(model: str, cache: Path, folder: Path | None) -> Embedder:
+    """What an embedder unpickles to, so that a worker loads its model once and not once per task."""
+    return Embedder(model, cache, folder)
+
+
+def session_options() -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # the caller's thread: no pool, and so no spinning
+    # The graph is fused already, and the runtime's SkipLayerNormalization is slower than what it replaces.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return options
+
+
+def open_session(path: Path, options: Any) -> Any:
+    import onnxruntime
+
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+def padding_tokenizer(definition: str) -> Any:
+    from tokenizers import Padding, Tokenizer, Truncation
+
+    tokenizer = Tokenizer.from_str(definition)
+    tokenizer.truncation = Truncation(TEXT_TOKENS)
+    tokenizer.padding = Padding(pad_id=1, pad_token="</s>", length=TEXT_TOKENS)
+    return tokenizer.compile()
+
+
+def squeezed(picture: Pixels, side: int) -> Pixels:
+    from PIL import Image
+
+    return np.asarray(Image.fromarray(picture).resize((side, side), Image.Resampling.BICUBIC))
+
+
+def run(session: Any, tensor: Any) -> Floats:
+    vector: Floats = session.run(None, {"input": tensor})[0].ravel()
+    return vector / np.linalg.norm(vector)

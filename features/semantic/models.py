@@ -1,0 +1,60 @@
+"""The models on offer, and every choice that decides their values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+WEIGHTS = "model.safetensors"
+TOKENIZER = "tokenizer.json"
+TEXT_TOKENS = 64
+
+
+class ModelUnavailable(Exception):
+    """A model that cannot be loaded. The message names the cause and the remedy."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    repository: str
+    revision: str
+    files: Mapping[str, str]
+    """The SHA-256 of each file that is needed from the repository."""
+    family: str
+    version: str
+    """Changes with the fields below and with the graph. It names stored values and converted files."""
+    size: int
+    side: int
+    """Pictures are squeezed to a square of this many pixels."""
+    merges: Mapping[int, int]
+    """How many tokens are merged away in which layer, from 0. More and earlier is faster and coarser."""
+
+    @property
+    def understands_text(self) -> bool:
+        return TOKENIZER in self.files
+
+
+SIGLIP = Model(
+    repository="google/siglip-base-patch16-224",
+    revision="7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+    files={
+        WEIGHTS: "2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8",
+        TOKENIZER: "c6e405cb7c670d56636a9402c81023a55bc6c3c53d89cf02b92f5c5005bfe920",
+    },
+    family="siglip",
+    version="siglip1",
+    size=768,
+    side=224,
+    merges={3: 36, 6: 40, 9: 40},
+)
+DINOV2 = Model(
+    repository="facebook/dinov2-small",
+    revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    files={WEIGHTS: "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"},
+    family="dinov2",
+    version="dino1",
+    size=384,
+    side=168,
+    merges={},
+)
+
+MODELS = {model.repository: model for model in (SIGLIP, DINOV2)}
+DEFAULT_MODEL = SIGLIP.repository
