@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
+from PIL import Image
 
 from features.descriptor import Descriptor, Floats, Pixels
 from features.frame import Frame
@@ -125,8 +125,6 @@ def padding_tokenizer(definition: str) -> Any:
 
 
 def squeezed(picture: Pixels, side: int) -> Pixels:
-    from PIL import Image
-
     return np.asarray(Image.fromarray(picture).resize((side, side), Image.Resampling.BICUBIC))
 
 

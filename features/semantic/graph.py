@@ -17,7 +17,6 @@ RUNTIME_DOMAIN = "com.microsoft"
 RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "MultiHeadAttention"}
 WEIGHT_LIMIT = 63
 """Without VNNI, x86 adds pairs of byte products in 16 bits, and larger weights would saturate."""
-X = dict(q=True, rot=True, fold=True, rows=True, metric="key", prop=True)
 
 
 @dataclass(frozen=True)
@@ -81,9 +80,6 @@ class Graph:
 
     def product(self, x: Tensor, matrix: Floats, *bias: Floats) -> Tensor:
         """x @ matrix + bias in bytes, with one scale per column of the matrix and one for all of x."""
-        if not X["q"]:
-            y = self("MatMul", x, matrix)
-            return self("Add", y, *bias) if bias else y
         steps = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / WEIGHT_LIMIT
         return self("DynamicQuantizeMatMul", x, np.rint(matrix / steps).astype(np.int8), steps, "", *bias)
 

@@ -25,7 +25,10 @@ class Model:
     side: int
     """Pictures are squeezed to a square of this many pixels."""
     merges: Mapping[int, int]
-    """How many tokens are merged away in which layer, from 0. More and earlier is faster and coarser."""
+    """How many tokens are merged away in which layer, from 0: at most half of those left.
+
+    More and earlier is faster and coarser. For the same saving, the middle layers lose least.
+    """
 
     @property
     def understands_text(self) -> bool:
@@ -43,7 +46,7 @@ SIGLIP = Model(
     version="siglip1",
     size=768,
     side=224,
-    merges={3: 36, 6: 40, 9: 40},
+    merges={6: 64, 7: 36},
 )
 DINOV2 = Model(
     repository="facebook/dinov2-small",

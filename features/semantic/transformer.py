@@ -1,12 +1,12 @@
 """The transformer encoder that all towers share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from features.descriptor import Floats
-from features.semantic.graph import Affine, Graph, Tensor, X
+from features.semantic.graph import Affine, Graph, Tensor
 
 HEAD_SIZE = 64
 EPSILON = 1e-6
@@ -30,8 +30,6 @@ def spreading_basis(width: int) -> Floats:
     A few channels of a trained transformer are far larger than the rest, and would use up the range of a
     byte. In this basis none stands out (Ashkboos et al. 2024, QuaRot). It is folded into the weights.
     """
-    if not X["rot"]:
-        return np.eye(width, dtype="f")
     phases = np.exp(2j * np.pi * np.random.default_rng(0).random(width // 2 + 1))
     phases[[0, -1]] = 1
     return np.fft.irfft(np.fft.rfft(np.eye(width)) * phases).astype(np.float32)
@@ -57,7 +55,7 @@ class Encoder:
         for n, layer in enumerate(layers):
             x, keys = self.attend(x, layer, only if layer is layers[-1] else None)
             if n in merges:
-                x = self.merge(x, keys if X["metric"] == "key" else self.norm(x), merges[n])
+                x = self.merge(x, keys, merges[n])
             x = self.feed_forward(x, layer.expand, layer.contract)
         return self.norm(x)
 
@@ -80,8 +78,6 @@ class Encoder:
         g = self.graph
         hidden = g("Gelu", g.linear(self.norm(x), expand.reading(self.basis)), approximate=self.gelu)
         contract = contract.writing(self.basis)
-        if not X["rows"]:
-            return g("Add", x, g.linear(hidden, contract))
         # A few tokens fire a hundred times harder than the rest, so each gets a scale of its own.
         peaks = g("Max", g("ReduceMax", hidden, [-1]), np.array(1, np.float32))
         change = g("Mul", g.product(g("Div", hidden, peaks), contract.matrix), peaks)
@@ -94,17 +90,17 @@ class Encoder:
         keys = g("LpNormalization", g("Squeeze", keys, [0]))
         likeness = g("Gemm", g("Gather", keys, odd), g("Gather", keys, even), transB=1)
         partners = g("Gather", even, g("ArgMax", likeness, axis=1, keepdims=0))
-        order = g.several(2, "TopK", g("ReduceMax", likeness, [1], keepdims=0), [len(odd)])[1]
+        _, order = g.several(2, "TopK", g("ReduceMax", likeness, [1], keepdims=0), [len(odd)])
         leaving, staying = g.several(2, "Split", order, [fewer, len(odd) - fewer])
+        moves = g("Gather", odd, leaving), g("Gather", partners, leaving)
+        homes = g("ScatterElements", np.arange(self.count), *moves)
+        self.count -= fewer
         kept = g("Concat", even, g("Gather", odd, staying), axis=0)
-        places = np.arange(self.count)
-        homes = g("ScatterElements", places, g("Gather", odd, leaving), g("Gather", partners, leaving))
-        kept = g.several(2, "TopK", kept, [self.count - fewer], largest=0)[0]
+        kept, _ = g.several(2, "TopK", kept, [self.count], largest=0)  # back in reading order
         members = g.floats(g("Equal", g("Unsqueeze", kept, [1]), homes))
         sums = g("MatMul", members, g("Mul", x, self.sizes))
         self.sizes = g("MatMul", members, self.sizes)
-        self.count -= fewer
-        if X["prop"]:
-            logs = g("Reshape", g("Log", self.sizes), [1, 1, 1, self.count])
-            self.attention_bias = g("Expand", logs, [1, 1, self.count, self.count])
+        # A merged token draws as much attention as its patches would have drawn together.
+        logs = g("Reshape", g("Log", self.sizes), [1, 1, 1, self.count])
+        self.attention_bias = g("Expand", logs, [1, 1, self.count, self.count])
         return g("Div", sums, self.sizes)
