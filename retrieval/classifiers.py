@@ -16,18 +16,23 @@ import numpy as np
 from retrieval.metric import Doubles, Floats, Ids, Layout
 
 Rule = Callable[[Doubles], Doubles]
+"""Offsets from the examples' mean (m, d) to scores (m, classes)."""
+
+SHRINKAGE = 0.15
+TEMPERING = 0.5
+CERTAIN = 30.0
+"""Log odds beyond which a posterior differs from 1 by less than 1e-13."""
 
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
     columns: Ids
     centre: Doubles
-    scale: Doubles
     rule: Rule
 
     def scores(self, rows: Floats) -> Doubles:
         """Each class's g, (m, d) to (m, classes). The largest names the class; best matches sort by it."""
-        return self.rule(np.nan_to_num((rows[:, self.columns] - self.centre) * self.scale))
+        return self.rule(_offsets(rows[:, self.columns], self.centre))
 
 
 def fit(
@@ -41,39 +46,105 @@ def fit(
     if layout is not None and feature_weights is not None:
         weights = layout.spread(feature_weights)
     columns = np.flatnonzero(weights)
-    centre, scale = np.nan_to_num(examples[:, columns]).mean(axis=0, dtype=float), np.sqrt(weights[columns])
-    points = np.nan_to_num((examples[:, columns] - centre) * scale)
-    return Classifier(columns, centre, scale, METHODS[method](points, labels))
+    used = examples[:, columns]
+    centre = np.nansum(used, axis=0, dtype=np.float64) / np.maximum(np.sum(~np.isnan(used), axis=0), 1)
+    return Classifier(columns, centre, METHODS[method](_offsets(used, centre), labels, weights[columns]))
 
 
-def nearest(points: Doubles, labels: Ids) -> Rule:
+def nearest(examples: Doubles, labels: Ids, weights: Doubles) -> Rule:
+    """g is minus the distance to the class's nearest example."""
+    classes = [(own * weights, own**2 @ weights) for own in _by_class(examples, labels)]
+
     def rule(rows: Doubles) -> Doubles:
-        squares = (rows**2).sum(axis=1)[:, None] - 2 * rows @ points.T + (points**2).sum(axis=1)
-        least = np.stack([squares[:, labels == c].min(axis=1) for c in range(labels.max() + 1)], axis=1)
-        return -np.sqrt(np.maximum(least, 0))
+        least = np.stack([(norms - 2 * (rows @ own.T)).min(axis=1) for own, norms in classes], axis=1)
+        return -np.sqrt(np.maximum(least + (rows**2 @ weights)[:, None], 0))
 
     return rule
 
 
-def bayes(points: Doubles, labels: Ids) -> Rule:
-    n, d = points.shape
-    ridge = (points.var(axis=0).mean() or 1.0) * d / (d + 3 * n)
+def bayes(examples: Doubles, labels: Ids, weights: Doubles) -> Rule:
+    """A Gaussian per class with equal priors; g is the log posterior (Iqbal and Aggarwal).
+
+    Each covariance is the maximum-likelihood one plus a ridge, which fades as examples outnumber
+    dimensions. It is held as principal axes, so the cost is linear in the dimensions.
+    """
+    scale, (n, d) = np.sqrt(weights), examples.shape
+    ridge = ((examples * scale).var(axis=0).mean() or 1.0) * d / (d + 3 * n)
     gaussians = []
-    for c in range(labels.max() + 1):
-        own = points[labels == c]
-        _, spread, axes = np.linalg.svd(own - own.mean(axis=0), full_matrices=False)
-        gaussians.append((own.mean(axis=0), axes, spread**2 / len(own)))
+    for own in _by_class(examples * scale, labels):
+        _, lengths, axes = np.linalg.svd(own - own.mean(axis=0), full_matrices=False)
+        gaussians.append((own.mean(axis=0), axes, lengths**2 / len(own)))
+
+    def log_likelihood(rows: Doubles, mean: Doubles, axes: Doubles, variances: Doubles) -> Doubles:
+        offsets = rows - mean
+        explained = (offsets @ axes.T) ** 2 @ (variances / (variances + ridge))
+        return np.asarray(-((_squares(offsets) - explained) / ridge + np.log1p(variances / ridge).sum()) / 2)
 
     def rule(rows: Doubles) -> Doubles:
-        likelihoods = []
-        for mean, axes, variances in gaussians:
-            offsets = rows - mean
-            squares = (offsets**2).sum(axis=1) - (offsets @ axes.T) ** 2 @ (variances / (variances + ridge))
-            likelihoods.append(-(squares / ridge + np.log1p(variances / ridge).sum()) / 2)
-        logs = np.stack(likelihoods, axis=1)
-        return np.asarray(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True))
+        scaled = rows * scale
+        return log_posterior(np.stack([log_likelihood(scaled, *each) for each in gaussians], axis=1))
 
     return rule
 
 
-METHODS: dict[str, Callable[[Doubles, Ids], Rule]] = {"default": bayes, "bayes": bayes, "nearest": nearest}
+def discriminant(examples: Doubles, labels: Ids, weights: Doubles) -> Rule:
+    """Linear discriminant analysis with a shrunken covariance; g is the log posterior.
+
+    Rows are first drawn towards the unit sphere, so that a best match is a typical member of its class
+    and not the farthest outlier on its side.
+    """
+    weights = weights**TEMPERING
+    within = weights * np.mean((examples - class_means(examples, labels)[labels]) ** 2, axis=0)
+    weights = weights / (within + (within.mean() or 1.0))
+    scale = np.sqrt(weights / (weights @ examples.var(axis=0) or 1.0))
+
+    def placed(rows: Doubles) -> Doubles:
+        scaled = rows * scale
+        scaled /= np.sqrt(1 + _squares(scaled))[:, None]
+        return scaled
+
+    points = placed(examples)
+    means = class_means(points, labels)
+    _, lengths, axes = np.linalg.svd(points - means[labels], full_matrices=False)
+    # With few examples each of their directions stands for several, hence the smaller count.
+    slopes = (means - (means @ axes.T * (lengths**2 / (lengths**2 + SHRINKAGE))) @ axes).T
+    slopes *= min(points.shape) / SHRINKAGE / 4
+    intercepts = -np.sum(means * slopes.T, axis=1) / 2
+    return lambda rows: log_posterior(placed(rows) @ slopes + intercepts)
+
+
+def class_means(rows: Doubles, labels: Ids) -> Doubles:
+    return np.array([own.mean(axis=0) for own in _by_class(rows, labels)])
+
+
+def log_posterior(log_likelihoods: Doubles) -> Doubles:
+    """(m, classes) to the same, with equal priors.
+
+    Past `CERTAIN` the winner's odds grow only logarithmically. Its score would otherwise round to 0, and
+    all the best matches would tie.
+    """
+    behind = log_likelihoods - log_likelihoods.max(axis=1, keepdims=True)
+    eased = np.maximum(behind, -CERTAIN) - np.log1p(np.maximum(-behind - CERTAIN, 0))
+    np.put_along_axis(eased, behind.argmax(axis=1)[:, None], -np.inf, axis=1)
+    return np.asarray(behind - np.log1p(np.exp(eased).sum(axis=1, keepdims=True)))
+
+
+def _offsets(rows: Floats, centre: Doubles) -> Doubles:
+    offsets = rows - centre
+    offsets[np.isnan(offsets)] = 0
+    return offsets
+
+
+def _by_class(rows: Doubles, labels: Ids) -> list[Doubles]:
+    return [rows[labels == label] for label in range(labels.max() + 1)]
+
+
+def _squares(rows: Doubles) -> Doubles:
+    return np.asarray(np.vecdot(rows, rows))
+
+
+METHODS: dict[str, Callable[[Doubles, Ids, Doubles], Rule]] = {
+    "default": discriminant,
+    "bayes": bayes,
+    "nearest": nearest,
+}

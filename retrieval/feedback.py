@@ -5,11 +5,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from retrieval.metric import Doubles, Floats, Metric
+from retrieval.metric import Doubles, Floats, Layout, Metric
 from retrieval.ridge import ridge
 
 BACKGROUND = 200
 """How many unjudged images a method wants to see."""
+
+VARIANCE_FLOOR = 0.01
+"""Of `mars` and `opl`, as a share of the reference variance."""
+
+# The default method. docs/feedback.md says what each constant is worth.
+PENALTY = 0.3
+UNJUDGED_WEIGHT = 0.15
+REFERENCE_EXAMPLES = 5
+TEMPERING = 0.5
+RADIUS_GAIN = 2.0
+CURVATURE_FLOOR = 0.5
+TRUST_IN_START = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,78 +41,115 @@ class Evidence:
     """Unjudged images, drawn at random from the collection."""
 
 
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The evidence as one table: the marks, the query if it is an image, and then the unjudged images."""
+
+    start: Metric
+    prior: Doubles
+    rows: Floats
+    grades: Doubles
+    """0 for the unjudged."""
+
+    def relevant_moments(self) -> tuple[Doubles, Doubles]:
+        """The mean and variance of the relevant rows, weighted by grade."""
+        liked = self.grades > 0
+        rows, shares = self.rows[liked], self.grades[liked] / self.grades[liked].sum()
+        mean = shares @ rows
+        return mean, shares @ (rows - mean) ** 2
+
+
 def learn(method: str, evidence: Evidence) -> Metric:
     """The metric that one of `METHODS` draws from the evidence. With no marks, that is the start."""
-    if not len(evidence.marked):
-        return evidence.start
-    return METHODS[method](_completed(evidence))
+    start = evidence.start
+    if not len(evidence.grades):
+        return start
+    query = [start.point] if evidence.start_is_example else []
+    rows = np.vstack([evidence.marked, *query, evidence.background], dtype=np.float32)
+    np.copyto(rows, start.layout.mean.astype(np.float32), where=np.isnan(rows))
+    best_grade = [max(evidence.grades.max(), 1.0)] * len(query)
+    grades = np.concatenate([evidence.grades, best_grade, np.zeros(len(evidence.background))])
+    return METHODS[method](Sample(start, evidence.prior, rows, grades))
 
 
-def _completed(evidence: Evidence) -> Evidence:
-    """The evidence with the query image among the marks, and the reference mean for what is missing."""
-    start, marked, grades = evidence.start, evidence.marked, evidence.grades
-    if evidence.start_is_example:
-        marked = np.vstack([marked, start.point], dtype=np.float32)
-        grades = np.append(grades, max(grades.max(), 1))
-
-    def filled(rows: Floats) -> Floats:
-        return np.where(np.isnan(rows), start.layout.mean.astype(np.float32), rows)
-
-    return replace(evidence, marked=filled(marked), grades=grades, background=filled(evidence.background))
-
-
-def _moments(evidence: Evidence) -> tuple[Doubles, Doubles]:
-    liked = evidence.grades > 0
-    rows, shares = evidence.marked[liked], evidence.grades[liked] / evidence.grades[liked].sum()
-    mean = shares @ rows
-    return mean, shares @ (rows - mean) ** 2
+def mars(sample: Sample) -> Metric:
+    """w = 1/σ; a feature earns the grades of the images that it alone ranks near the top (Rui et al. 1998)."""
+    if np.count_nonzero(sample.grades > 0) < 2:
+        return _unweighted(sample)
+    layout, (mean, variance) = sample.start.layout, sample.relevant_moments()
+    w = _balanced(layout, np.maximum(variance, VARIANCE_FLOOR * layout.variance) ** -0.5)
+    parts = layout.total(w * (sample.rows - mean) ** 2)
+    near_top = parts <= np.sort(parts, axis=0)[np.count_nonzero(sample.grades) - 1]
+    earned = np.maximum(sample.grades @ near_top, 0) * (sample.prior > 0)
+    return Metric(layout, mean, earned / earned.sum() if earned.any() else sample.prior, w)
 
 
-def mars(evidence: Evidence) -> Metric:
-    layout = evidence.start.layout
-    if (evidence.grades > 0).sum() < 2:
-        return evidence.start
-    mean, variance = _moments(evidence)
-    w = 1 / np.sqrt(np.maximum(variance, 0.01 * layout.variance))
-    w *= layout.spread(layout.total(layout.variance) / layout.total(w * layout.variance))
-    parts = layout.total(w * (np.vstack([evidence.marked, evidence.background]) - mean) ** 2)
-    judged = len(evidence.marked)
-    near_top = parts[:judged] <= np.sort(parts, axis=0)[judged - 1]
-    u = np.maximum(evidence.grades @ near_top, 0) * (evidence.prior > 0)
-    return Metric(layout, mean, u / u.sum() if u.any() else evidence.prior, w)
-
-
-def opl(evidence: Evidence) -> Metric:
-    layout = evidence.start.layout
-    if (evidence.grades > 0).sum() < 2:
-        return evidence.start
-    mean, variance = _moments(evidence)
-    variance = np.maximum(variance, 0.01 * layout.variance)
-    w = np.exp(layout.spread(layout.total(np.log(variance)) / layout.sizes)) / variance
-    u = (evidence.prior > 0) / np.sqrt(layout.total(w * variance))
+def opl(sample: Sample) -> Metric:
+    """The weights that minimise the relevant images' summed distance (Rui and Huang 2000, diagonal form)."""
+    if np.count_nonzero(sample.grades > 0) < 2:
+        return _unweighted(sample)
+    layout, (mean, variance) = sample.start.layout, sample.relevant_moments()
+    variance = np.maximum(variance, VARIANCE_FLOOR * layout.variance)
+    geometric_mean = np.exp(layout.total(np.log(variance)) / layout.sizes)
+    w = layout.spread(geometric_mean) / variance
+    u = (sample.prior > 0) / np.sqrt(layout.total(w * variance))
     return Metric(layout, mean, u / u.sum(), w)
 
 
-def discriminant(evidence: Evidence) -> Metric:
-    layout, liked = evidence.start.layout, evidence.grades > 0
-    n = liked.sum()
-    if not n:
-        return evidence.start
-    mean, variance = _moments(evidence)
-    w = (layout.variance * (n + 5) / (n * variance + 5 * layout.variance)) ** 0.25
-    w *= layout.spread(layout.total(layout.variance) / layout.total(w * layout.variance))
-    scale = np.sqrt(layout.spread(evidence.prior) * w)
-    offsets = (np.vstack([evidence.marked, evidence.background]) - mean) * scale
-    rows = np.hstack([offsets, 2 * layout.total(offsets**2)], dtype=np.float32)
-    unjudged = len(evidence.background)
-    fitted = ridge(
-        rows, np.append(liked, np.zeros(unjudged)), np.append(abs(evidence.grades), [0.3] * unjudged), 0.5
-    )
-    a, c = fitted[: layout.width], 2 * fitted[layout.width :]
-    b = np.maximum(-c, abs(c).mean() / 2 + 1e-9)
-    u = evidence.prior * b
-    step = np.divide(a, 2 * layout.spread(b) * scale, out=np.zeros_like(a), where=scale > 0)
-    return Metric(layout, mean + step, u / u.sum(), w)
+def discriminant(sample: Sample) -> Metric:
+    """Regress relevance on each image's offsets and squared radii, and read the fit as a distance."""
+    start, layout, grades = sample.start, sample.start.layout, sample.grades
+    liked = grades > 0
+    n = np.count_nonzero(liked)
+    centre, variance = sample.relevant_moments() if n else (layout.mean, layout.variance)
+    w = _balanced(layout, (n * variance + REFERENCE_EXAMPLES * layout.variance) ** -0.25)
+    u = sample.prior**TEMPERING / np.sum(sample.prior**TEMPERING)
+    scale = np.sqrt(layout.spread(u) * w)
+
+    columns = np.empty((len(grades), layout.width + len(u)), np.float32)
+    offsets = np.subtract(sample.rows, centre.astype(np.float32), out=columns[:, : layout.width])
+    offsets *= scale.astype(np.float32)
+    columns[:, layout.width :] = RADIUS_GAIN * layout.total(np.square(offsets))
+
+    trust, expected = _expectation(sample)
+    surprise = np.where(grades == 0, 0, liked - expected)
+    fitted = ridge(columns, surprise, np.where(grades == 0, UNJUDGED_WEIGHT, np.abs(grades)), PENALTY)
+    slope, curvature = fitted[: layout.width], -RADIUS_GAIN * fitted[layout.width :]
+    # A distance must curve upwards in every feature. The floor also keeps the point near the data.
+    curvature = np.maximum(curvature, CURVATURE_FLOOR * np.abs(curvature[u > 0]).mean() + 1e-6)
+
+    learned, kept = layout.spread(curvature) * scale**2, trust * start.weights
+    pull = slope * scale / 2 + kept * (start.point - centre)
+    weights = learned + kept
+    step = np.divide(pull, weights, out=np.zeros(layout.width), where=weights > 0)
+    return _two_levels(layout, centre + step, weights)
 
 
-METHODS: dict[str, Callable[[Evidence], Metric]] = {"default": discriminant, "mars": mars, "opl": opl}
+def _expectation(sample: Sample) -> tuple[float, Doubles]:
+    """The relevance that round 0 predicts for each row, and its fall per unit of squared distance."""
+    start = sample.start
+    squares = np.square(sample.rows - start.point.astype(np.float32)) @ start.weights.astype(np.float32)
+    trust = TRUST_IN_START / (float(squares.std()) + 1e-3)
+    return trust, trust * (squares.mean(dtype=np.float64) - squares)
+
+
+def _unweighted(sample: Sample) -> Metric:
+    """The starting weights, at the one relevant image if there is one."""
+    if not np.any(sample.grades > 0):
+        return sample.start
+    return replace(sample.start, point=sample.relevant_moments()[0], feature_weights=sample.prior)
+
+
+def _balanced(layout: Layout, w: Doubles) -> Doubles:
+    """Component weights rescaled so that each feature keeps its total variance on the reference images."""
+    return w * layout.spread(layout.total(layout.variance) / layout.total(w * layout.variance))
+
+
+def _two_levels(layout: Layout, point: Doubles, weights: Doubles) -> Metric:
+    """Split one weight per component into feature weights and balanced component weights."""
+    u = layout.total(weights * layout.variance) / layout.total(layout.variance)
+    w = np.divide(weights, layout.spread(u), out=np.ones(layout.width), where=layout.spread(u) > 0)
+    return Metric(layout, point, u / u.sum(), w)
+
+
+METHODS: dict[str, Callable[[Sample], Metric]] = {"default": discriminant, "mars": mars, "opl": opl}
