@@ -8,10 +8,12 @@ from features.compiled import compiled
 from features.descriptor import Pixels
 from features.frame import Frame
 
-FAINTEST_EDGE = 6
-"""In grey levels. Below it lie sensor noise and compression blocks."""
+FAINTEST_EDGE = 10
+"""The threshold on a flat image, in grey levels. Below it lie sensor noise and compression blocks."""
 EDGE_CONTRAST = 1.5
-"""An edge is this many times stronger than the image's mean strength."""
+"""The threshold rises by this many times the image's mean strength."""
+SURE_EDGE = 96
+"""The threshold's ceiling, so that a dense pattern keeps its edges."""
 
 EAST, NORTH, WEST, SOUTH = 1, 4, 16, 64
 """Bits of a `neighbourhood`. Each diagonal has the bit between those of its two sides."""
@@ -24,10 +26,13 @@ def edge_strength(frame: Frame) -> Pixels:
     return _magnitude(*frame.gradient)
 
 
-def edge_map(frame: Frame) -> Pixels:
+def mean_strength(strength: Pixels) -> float:
+    return float(cv2.mean(strength)[0])
+
+
+def edge_map(strength: Pixels) -> Pixels:
     """1 on edges, which are one pixel wide, and 0 elsewhere. Shape (rows, columns)."""
-    strength = edge_strength(frame)
-    return thin(strength, max(FAINTEST_EDGE, round(EDGE_CONTRAST * cv2.mean(strength)[0])))
+    return thin(strength, min(round(FAINTEST_EDGE + EDGE_CONTRAST * mean_strength(strength)), SURE_EDGE))
 
 
 def thin(strength: Pixels, threshold: int) -> Pixels:

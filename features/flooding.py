@@ -32,13 +32,18 @@ class EdgeSets(NamedTuple):
 class Flood(NamedTuple):
     sets: EdgeSets
     pixels: Counts
-    """Flat indices into the map with its one-pixel margin: set after set, each in the order of wetting."""
-    width: int
-    """Of the map with its margin."""
+    """Flat indices into `links`: set after set, each in the order of wetting."""
+    links: Pixels
+    """The map with a margin of one pixel. Each pixel holds a `neighbourhood` of those it is linked to."""
 
-    def positions(self) -> tuple[Counts, Counts]:
-        """The row and column of each of `pixels` in the edge map."""
-        return self.pixels // self.width - 1, self.pixels % self.width - 1
+    def canals(self) -> tuple[Counts, Counts]:
+        """Each link once, as the x and y of its two pixels, shape (links, 2, 2); and the index of its set."""
+        onward = np.unpackbits(self.links.ravel()[self.pixels, None], axis=1, count=4, bitorder="little")
+        which, way = np.nonzero(onward)
+        ends = np.column_stack([self.pixels[which], self.pixels[which] + neighbour_steps(self.links)[way]])
+        rows, columns = np.divmod(ends, self.links.shape[1])
+        owners = np.repeat(np.arange(len(self.sets.water_amount)), self.sets.water_amount)
+        return np.stack([columns, rows], axis=-1) - 1, owners[which]
 
 
 def flood(edges: Pixels) -> Flood:
@@ -50,7 +55,7 @@ def flood(edges: Pixels) -> Flood:
     dry, pixels, steps = padded.ravel(), edge_pixels(padded), neighbour_steps(padded)
     links, inlets = _link(dry, pixels, steps)
     primitives, wetted = _fill(dry, links, inlets, steps)
-    return Flood(EdgeSets(*primitives.T), wetted[: len(pixels)], padded.shape[1])
+    return Flood(EdgeSets(*primitives.T), wetted[: len(pixels)], links.reshape(padded.shape))
 
 
 def _m_adjacent(code: int) -> int:

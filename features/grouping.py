@@ -15,11 +15,11 @@ from features.segments import DX, DY, LENGTH, Lines, X, Y
 
 Mask = NDArray[np.bool_]
 
-CORNER_GAP = 6.0
+CORNER_GAP = 4.0
 """Pixels between the two ends that meet in an L."""
-CORNER_TOLERANCE = 30.0
+CORNER_TOLERANCE = 15.0
 """Degrees by which an L may differ from a right angle."""
-PARALLEL_ANGLE = 5.0
+PARALLEL_ANGLE = 3.0
 """In degrees."""
 PARALLEL_LENGTHS = 0.5
 """The least ratio of the shorter line to the longer."""
@@ -27,7 +27,8 @@ PARALLEL_REACH = 2.0
 """The farthest that midpoints lie apart, in lengths of the longer line."""
 PARALLEL_OVERLAP = 0.5
 """The least overlap, as a share of the shorter projection."""
-ENCLOSURE_MARGIN = 0.05
+ENCLOSURE_SLACK = 0.1
+"""How far outside an L's parallelogram an enclosed line may lie, in arm lengths."""
 
 
 class Grouping(NamedTuple):
@@ -44,7 +45,7 @@ class Grouping(NamedTuple):
     """For each line, whether it is in a significant parallel group."""
 
     def memberships(self) -> Mask:
-        """Shape (4, lines): whether each is in an L, a U, a significant parallel group, any parallel group."""
+        """Shape (4, lines): which are in an L, in a U, in a significant group, in any parallel group."""
         member = np.zeros((4, len(self.lines)), np.bool_)
         member[0, self.l_junctions // 2] = True
         member[1, self.u_junctions] = True
@@ -141,14 +142,14 @@ def _enclosed(points: Points, ends: Points, l_junctions: Indices) -> Indices:
     """The points in the parallelogram that an L's arms span, with repeats. A U spans those of its two Ls."""
     corners = (ends[l_junctions[:, 0]] + ends[l_junctions[:, 1]]) / 2
     arms = ends[l_junctions ^ 1] - corners[:, None]
-    reach = np.sqrt((arms**2).sum(axis=2)).sum(axis=1) / 2
+    reach = np.sqrt((arms**2).sum(axis=2)).sum(axis=1) * (0.5 + ENCLOSURE_SLACK)
     pairs = near_pairs(corners + arms.sum(axis=1) / 2, reach, points)
-    return pairs[_are_inside(corners, arms, points, pairs, ENCLOSURE_MARGIN), 1]
+    return pairs[_are_inside(corners, arms, points, pairs, ENCLOSURE_SLACK), 1]
 
 
 @compiled
 def _are_inside(
-    corners: Points, arms: NDArray[np.float64], points: Points, pairs: Indices, margin: float
+    corners: Points, arms: NDArray[np.float64], points: Points, pairs: Indices, slack: float
 ) -> Mask:
     inside = np.empty(len(pairs), np.bool_)
     for pair in range(len(pairs)):
@@ -162,5 +163,5 @@ def _are_inside(
         )
         area = ax * by - ay * bx
         along_a, along_b = (x * by - y * bx) / area, (y * ax - x * ay) / area
-        inside[pair] = min(along_a, along_b) > margin and max(along_a, along_b) < 1 - margin
+        inside[pair] = min(along_a, along_b) > -slack and max(along_a, along_b) < 1 + slack
     return inside

@@ -10,7 +10,7 @@ MERGE_ANGLE = 5.0
 """In degrees. The rest are in pixels of the working image."""
 MERGE_OFFSET = 1.5
 MERGE_GAP = 4.0
-SHORTEST_LINE = 10.0
+SHORTEST_LINE = 8.0
 
 
 def midpoints(lines: Lines) -> Points:

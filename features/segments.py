@@ -1,21 +1,20 @@
 """A line segment detector that walks along the crests of the gradient."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from features.compiled import compiled
 from features.descriptor import Pixels
-from features.edges import edge_strength
+from features.edges import mean_strength
 from features.frame import Frame
 
 Lines = NDArray[np.float64]
 """Shape (n, 5): the midpoint, a unit direction and the length, in pixels of the working image."""
 X, Y, DX, DY, LENGTH = range(5)
 
-FAINTEST_SEGMENT = 5
+FAINTEST_SEGMENT = 6
 """In grey levels."""
-SEGMENT_CONTRAST = 0.7
+SEGMENT_CONTRAST = 0.8
 """A segment is this many times stronger than the image's mean strength."""
 GRADIENT_TOLERANCE = 22.5
 """Degrees by which a pixel's gradient may differ from its segment's."""
@@ -25,10 +24,9 @@ SHORTEST_SEGMENT = 5
 """In steps along a row or a column."""
 
 
-def find_segments(frame: Frame) -> Lines:
+def find_segments(frame: Frame, strength: Pixels) -> Lines:
     """The straight pieces of the image's edges. Each pixel is walked at most once."""
-    strength = edge_strength(frame)
-    threshold = max(FAINTEST_SEGMENT, round(SEGMENT_CONTRAST * cv2.mean(strength)[0]))
+    threshold = max(FAINTEST_SEGMENT, round(SEGMENT_CONTRAST * mean_strength(strength)))
     along_x, along_y = (derivative.ravel() for derivative in frame.gradient)
     agreement = np.cos(np.radians(GRADIENT_TOLERANCE)) ** 2
     return _trace(strength, along_x, along_y, threshold, agreement, STRAY, SHORTEST_SEGMENT)

@@ -1,29 +1,64 @@
-"""Structure: how many of an image's straight lines form corners and parallel groups."""
+"""Structure: how many of an image's straight lines form corners and parallel groups.
+
+Iqbal and Aggarwal's three shares (their equations 16 to 18), followed by statistics of the lines.
+"""
 
 import numpy as np
 
-from features.descriptor import Descriptor, Floats
+from features.canvas import dimmed, stroke
+from features.descriptor import Descriptor, Floats, Pixels
+from features.edges import edge_strength
 from features.frame import Frame
 from features.grouping import group
-from features.lines import longer_lines
-from features.segments import DX, DY, LENGTH, find_segments
+from features.line_statistics import AMOUNTS, STATISTICS, line_statistics
+from features.lines import end_points, longer_lines
+from features.segments import find_segments
+
+SHARES = ("L junctions", "U junctions", "significant parallel groups", "parallel groups")
+
+LINE_COLOUR = "#cbd5e1"
+PARALLEL_COLOUR = "#38bdf8"
+SIGNIFICANT_COLOUR = "#4ade80"
+L_COLOUR = "#fde047"
+U_COLOUR = "#ff5470"
 
 
 def extract(frame: Frame) -> Floats:
-    lines = longer_lines(find_segments(frame))
+    """The share of the longer lines that is in each of `SHARES`, 0 with no lines; then the `STATISTICS`."""
+    strength = edge_strength(frame)
+    segments = find_segments(frame, strength)
+    lines = longer_lines(segments)
     shares = group(lines).memberships().sum(axis=1) / max(len(lines), 1)
-    bins = np.rint(np.arctan2(lines[:, DY], lines[:, DX]) * 8 / np.pi).astype(int) % 8
-    lengths = np.bincount(np.searchsorted([14, 20, 30, 50, 90], lines[:, LENGTH]), minlength=6)
-    return np.concatenate([shares, np.bincount(bins, lines[:, LENGTH], 8), lengths], dtype=np.float32)
+    return np.concatenate([shares, line_statistics(lines, segments, strength)], dtype=np.float32)
+
+
+def transform(values: Floats) -> Floats:
+    """Square roots of the shares and densities. The means stay as they are."""
+    amounts = len(SHARES) + len(AMOUNTS)
+    return np.hstack([np.sqrt(values[:, :amounts]), values[:, amounts:]])
+
+
+def overlay(frame: Frame) -> Pixels:
+    """Each line in the colour of the last of these that it is in: a group, a significant one, an L, a U."""
+    grouping = group(longer_lines(find_segments(frame, edge_strength(frame))))
+    paths = end_points(grouping.lines).reshape(-1, 2, 2)
+    in_l, in_u, significant, grouped = grouping.memberships()
+    colours = (U_COLOUR, L_COLOUR, SIGNIFICANT_COLOUR, PARALLEL_COLOUR, LINE_COLOUR)
+    rank = np.select([in_u, in_l, significant, grouped], range(4), default=4)
+    canvas = dimmed(frame)
+    for index, colour in reversed(list(enumerate(colours))):
+        stroke(canvas, paths[rank == index], colour, 1 if colour == LINE_COLOUR else 2)
+    return canvas
 
 
 STRUCTURE = Descriptor(
     name="structure",
-    version="0",
+    version="1",
     label="Straight lines",
-    size=18,
-    components=tuple(f"value {i}" for i in range(18)),
+    size=len(SHARES) + len(STATISTICS),
+    components=(*SHARES, *STATISTICS),
     extract=extract,
-    transform=np.sqrt,
+    transform=transform,
     paper_size=3,
+    overlay=overlay,
 )
