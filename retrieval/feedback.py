@@ -73,7 +73,7 @@ def learn(method: str, evidence: Evidence) -> Metric:
 
 
 def mars(sample: Sample) -> Metric:
-    """w = 1/σ; a feature earns the grades of the images that it alone ranks near the top (Rui et al. 1998)."""
+    """w = 1/σ; a feature earns the grades of images that it alone ranks near the top (Rui et al. 1998)."""
     if np.count_nonzero(sample.grades > 0) < 2:
         return _unweighted(sample)
     layout, (mean, variance) = sample.start.layout, sample.relevant_moments()

@@ -1,0 +1,1 @@
+"""Retrieval, feedback and classification, measured on a folder of class subfolders."""

@@ -1,0 +1,99 @@
+"""A folder of class subfolders, read into memory. Nothing here touches a collection."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from app.errors import Damaged, Invalid, TooLarge, Unsupported
+from app.services.extraction import Extractor, require_file_size
+from app.settings import Settings
+from features.decode import decode
+from features.descriptor import Descriptor
+from features.frame import Frame
+from retrieval.metric import Floats, Ids
+
+Item = TypeVar("Item")
+
+
+class Track(Protocol):
+    """Shows the progress of a loop, as `rich.progress.track` does."""
+
+    def __call__(self, sequence: Iterable[Item], /, *, description: str, total: float) -> Iterable[Item]: ...
+
+
+def silently(sequence: Iterable[Item], /, *, description: str, total: float) -> Iterable[Item]:
+    return sequence
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """Images in a shuffled order, so that neither ties nor the first few of them favour a class."""
+
+    paths: list[Path]
+    labels: Ids
+    """Each image's place in `classes`."""
+    classes: list[str]
+    values: dict[str, Floats]
+    skipped: int
+    """Files that are not readable images, or are alone in their class."""
+
+
+def read_folder(folder: Path, descriptors: Sequence[Descriptor], track: Track = silently) -> Labelled:
+    files = class_files(folder)
+    extractor = Extractor.local(Settings().memory_budget_mb << 20)
+
+    def extract(path: Path) -> list[Floats] | None:
+        try:
+            require_file_size(path.stat().st_size)
+            values = extractor.describe(path.read_bytes(), descriptors).values
+        except (Damaged, TooLarge, Unsupported, OSError):
+            return None
+        return [values[descriptor.key] for descriptor in descriptors]
+
+    with closing(extractor), ThreadPoolExecutor(extractor.feeders) as pool:
+        extracted = track(pool.map(extract, files), description="Reading images", total=len(files))
+        read = {path: values for values, path in zip(extracted, files, strict=True) if values}
+    names = {path: class_name(folder, path) for path in read}
+    classes = sorted(name for name, count in Counter(names.values()).items() if count > 1)
+    if len(classes) < 2:
+        raise Invalid(
+            f"{folder} does not hold two classes. Give a folder with one subfolder for each class, "
+            "and at least two images in each."
+        )
+    paths = [path for path in read if names[path] in classes]
+    return Labelled(
+        paths=paths,
+        labels=np.array([classes.index(names[path]) for path in paths]),
+        classes=classes,
+        values={d.name: np.array([read[path][n] for path in paths]) for n, d in enumerate(descriptors)},
+        skipped=len(files) - len(paths),
+    )
+
+
+def class_files(folder: Path) -> list[Path]:
+    """Every file below the folder's subfolders that is not hidden, shuffled with a fixed seed."""
+    files = sorted(
+        path
+        for path in folder.glob("*/**/*")
+        if path.is_file() and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+    return [files[n] for n in np.random.default_rng(0).permutation(len(files))]
+
+
+def class_name(folder: Path, path: Path) -> str:
+    return printable(path.relative_to(folder).parts[0])
+
+
+def printable(name: str | Path) -> str:
+    """A file name as text, even if its bytes are not UTF-8."""
+    return str(name).encode(errors="surrogateescape").decode(errors="replace")
+
+
+def read_frame(path: Path) -> Frame:
+    return Frame(decode(path.read_bytes()).rgb)

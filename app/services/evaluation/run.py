@@ -1,0 +1,108 @@
+"""One whole evaluation."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+
+from app.services.evaluation import classification, simulation
+from app.services.evaluation.bench import Bench
+from app.services.evaluation.classification import PAPER_METHODS, ClassifierQuality
+from app.services.evaluation.labelled import Item, Track, read_folder, silently
+from app.services.evaluation.ranking import RankingQuality, measure_ranking
+from app.services.evaluation.simulation import RULES, FeedbackQuality, Search
+from app.services.extraction import feature_errors
+from app.services.options import Options
+from app.services.space import Space
+from app.settings import Settings
+from features.registry import CLASSICAL
+from features.semantic import DEFAULT_MODEL, Embedder
+from retrieval import classifiers
+from retrieval.metric import Floats
+
+MIX = "mix"
+SESSIONS = 250
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Its fields, and theirs, are the keys of `lookalike evaluate --json`."""
+
+    images: int
+    skipped: int
+    classes: list[str]
+    weights: dict[str, float]
+    queries: int
+    retrieval: dict[str, RankingQuality]
+    """Of the mix, and of each feature alone."""
+    sessions: int
+    feedback: dict[str, FeedbackQuality]
+    feedback_from_words: dict[str, FeedbackQuality]
+    """With each class's name as the query. Empty without a model that reads words."""
+    examples_each: int
+    classification: dict[str, ClassifierQuality]
+
+
+def evaluate_folder(
+    folder: Path, settings: Settings, options: Options, queries: int, track: Track = silently
+) -> tuple[Bench, Evaluation]:
+    """The first `queries` images of the shuffled folder are the queries, and the first 250 get feedback."""
+    with feature_errors():
+        model = settings.model or DEFAULT_MODEL
+        embedder = Embedder(model, settings.cache, settings.model_folder) if settings.semantic else None
+        available = [*CLASSICAL, *([embedder.descriptor] if embedder else [])]
+        weights = Space(available).starting_weights(options.features, options.weights)
+        descriptors = list(compress(available, weights > 0))
+        bench = Bench(read_folder(folder, descriptors, track), descriptors, weights[weights > 0])
+        reads_words = embedder and embedder.understands_text and embedder.descriptor in descriptors
+        return bench, evaluate(
+            bench, queries, embedder.embed_text if embedder and reads_words else None, track
+        )
+
+
+def evaluate(
+    bench: Bench, queries: int, embed_text: Callable[[str], Floats] | None, track: Track
+) -> Evaluation:
+    images, descriptors = bench.images, bench.space.descriptors
+    asked = np.arange(min(queries, len(images.labels)))
+
+    def steps(description: str, items: Collection[Item]) -> Iterable[Item]:
+        return track(items, description=description, total=len(items))
+
+    def sessions(description: str, searches: list[Search]) -> dict[str, FeedbackQuality]:
+        rules = steps(description, RULES) if searches else ()
+        return {name: simulation.measure_feedback(bench, RULES[name], searches) for name in rules}
+
+    retrieval = {
+        name: measure_ranking(bench if name == MIX else Bench(images, [descriptors[name]]), asked)
+        for name in steps("Ranking", [MIX, *descriptors])
+    }
+    examples = [simulation.by_example(bench, query) for query in asked[:SESSIONS]]
+    words = [
+        simulation.by_words(bench, embed_text(name.replace("_", " ")), label)
+        for label, name in enumerate(images.classes)
+        if embed_text
+    ]
+    return Evaluation(
+        images=len(images.labels),
+        skipped=images.skipped,
+        classes=images.classes,
+        weights=bench.space.by_name(bench.weights),
+        queries=len(asked),
+        retrieval=retrieval,
+        sessions=len(examples),
+        feedback=sessions("Simulating feedback", examples),
+        feedback_from_words=sessions("Searching by words", words),
+        examples_each=classification.examples_each(images),
+        classification={
+            method: classification.on_vectors(bench, method)
+            for method in steps("Classifying", classifiers.METHODS)
+        }
+        | {
+            f"{method} on {name} (paper)": classification.as_in_paper(images, descriptors[name])
+            for name, method in PAPER_METHODS.items()
+            if name in descriptors
+        },
+    )
