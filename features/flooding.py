@@ -5,7 +5,6 @@ Zhou and Huang, "Edge-Based Structural Features for Content-Based Image Retrieva
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -47,11 +46,11 @@ class Flood(NamedTuple):
 
 
 def flood(edges: Pixels) -> Flood:
-    """Fill a map of zeros and ones, shape (rows, columns), in time linear in its ones.
+    """Fill the non-zero pixels of a map, shape (rows, columns), in time linear in their number.
 
     Water enters a set at its first end point in raster order, or at its first pixel if it has none.
     """
-    padded = np.asarray(cv2.copyMakeBorder(edges, 1, 1, 1, 1, cv2.BORDER_CONSTANT), np.uint8)
+    padded = np.pad(edges != 0, 1).view(np.uint8)
     dry, pixels, steps = padded.ravel(), edge_pixels(padded), neighbour_steps(padded)
     links, inlets = _link(dry, pixels, steps)
     primitives, wetted = _fill(dry, links, inlets, steps)
@@ -109,7 +108,7 @@ def _fill(dry: Pixels, links: Pixels, inlets: Counts, steps: Counts) -> tuple[Co
         dry[inlet], queue[tail] = 0, inlet
         first, front_end, tail = tail, tail, tail + 1
         time = link_ends = horizontal_flow = vertical_flow = 0
-        forks = 1 if _DEGREE[links[inlet]] < 2 else 2
+        forks = 1 if _DEGREE[links[inlet]] < 2 else 2  # with no end point, water sets off both ways
         left, right, top, bottom = width, 0, len(dry), 0
         while head < tail:
             if head == front_end:
@@ -119,13 +118,9 @@ def _fill(dry: Pixels, links: Pixels, inlets: Counts, steps: Counts) -> tuple[Co
             ways = np.intp(links[pixel])
             link_ends += _DEGREE[ways]
             forks += max(_DEGREE[ways] - 2, 0)
-            column = np.intp(np.uint32(pixel) % np.uint32(width))
-            left, right, top, bottom = (
-                min(left, column),
-                max(right, column),
-                min(top, pixel),
-                max(bottom, pixel),
-            )
+            column = pixel % width
+            left, right = min(left, column), max(right, column)
+            top, bottom = min(top, pixel), max(bottom, pixel)
             horizontal_flow = max(horizontal_flow, _run(links, pixel, WEST, EAST, 1))
             vertical_flow = max(vertical_flow, _run(links, pixel, NORTH, SOUTH, width))
             while ways:

@@ -30,6 +30,8 @@ PARALLEL_OVERLAP = 0.5
 ENCLOSURE_SLACK = 0.1
 """How far outside an L's parallelogram an enclosed line may lie, in arm lengths."""
 
+_CORNER_COSINE, _PARALLEL_SINE = np.sin(np.radians([CORNER_TOLERANCE, PARALLEL_ANGLE]))
+
 
 class Grouping(NamedTuple):
     lines: Lines
@@ -57,13 +59,13 @@ def group(lines: Lines) -> Grouping:
     """Build the whole hierarchy from the longer lines."""
     ends = end_points(lines)
     meetings = near_pairs(ends, np.full(len(ends), CORNER_GAP), ends)
-    corners = meetings[_are_square(lines, meetings, np.sin(np.radians(CORNER_TOLERANCE)))]
+    corners = meetings[_are_square(lines, meetings)]
     l_junctions = corners[corners[:, 0] < corners[:, 1]]
     u_junctions = _u_junctions(lines, corners, np.searchsorted(corners[:, 0], np.arange(len(ends) + 1)))
 
     nearby = near_pairs(midpoints(lines), PARALLEL_REACH * lines[:, LENGTH], midpoints(lines))
-    parallels = nearby[_are_parallel(lines, nearby, np.sin(np.radians(PARALLEL_ANGLE)), PARALLEL_LENGTHS)]
-    groups = _parallel_groups(lines, parallels, np.arange(len(lines)), PARALLEL_OVERLAP)
+    parallels = nearby[_are_parallel(lines, nearby)]
+    groups = _parallel_groups(lines, parallels, np.arange(len(lines)))
 
     grouped = np.flatnonzero(groups >= 0)
     enclosed = grouped[_enclosed(midpoints(lines)[grouped], ends, l_junctions)]
@@ -73,11 +75,11 @@ def group(lines: Lines) -> Grouping:
 
 
 @compiled
-def _are_square(lines: Lines, meetings: Indices, most_cosine: float) -> Mask:
+def _are_square(lines: Lines, meetings: Indices) -> Mask:
     square = np.empty(len(meetings), np.bool_)
     for pair in range(len(meetings)):
         _, _, cosine, _ = relate(lines, meetings[pair, 0] // 2, meetings[pair, 1] // 2)
-        square[pair] = abs(cosine) <= most_cosine
+        square[pair] = abs(cosine) <= _CORNER_COSINE
     return square
 
 
@@ -100,7 +102,7 @@ def _u_junctions(lines: Lines, corners: Indices, starts: Indices) -> Indices:
 
 
 @compiled
-def _are_parallel(lines: Lines, pairs: Indices, most_sine: float, least_ratio: float) -> Mask:
+def _are_parallel(lines: Lines, pairs: Indices) -> Mask:
     """True once for each pair of like direction and length: where the longer line comes first."""
     parallel = np.empty(len(pairs), np.bool_)
     for pair in range(len(pairs)):
@@ -108,18 +110,18 @@ def _are_parallel(lines: Lines, pairs: Indices, most_sine: float, least_ratio: f
         long, short = lines[line, LENGTH], lines[other, LENGTH]
         in_order = (long > short) | ((long == short) & (line < other))
         _, _, _, sine = relate(lines, line, other)
-        parallel[pair] = in_order & (short >= least_ratio * long) & (abs(sine) <= most_sine)
+        parallel[pair] = in_order & (short >= PARALLEL_LENGTHS * long) & (abs(sine) <= _PARALLEL_SINE)
     return parallel
 
 
 @compiled
-def _overlap(offset: float, extent: float, other_extent: float, least: float) -> bool:
-    """Whether two intervals, their middles `offset` apart, share `least` of the shorter one."""
-    return (extent + other_extent) / 2 - abs(offset) >= least * min(extent, other_extent)
+def _overlap(offset: float, extent: float, other_extent: float) -> bool:
+    """Whether two intervals, their middles `offset` apart, share enough of the shorter one."""
+    return (extent + other_extent) / 2 - abs(offset) >= PARALLEL_OVERLAP * min(extent, other_extent)
 
 
 @compiled
-def _parallel_groups(lines: Lines, parallels: Indices, parents: Indices, least: float) -> Indices:
+def _parallel_groups(lines: Lines, parallels: Indices, parents: Indices) -> Indices:
     """Join parallel lines that overlap along themselves or, as a slanted view shears them, along x or y."""
     groups = np.empty(len(lines), np.intp)
     groups[:] = -1
@@ -129,7 +131,7 @@ def _parallel_groups(lines: Lines, parallels: Indices, parents: Indices, least: 
         axis = X if abs(lines[line, DX]) > abs(lines[line, DY]) else Y  # across it, a line is nearly a point
         offset, scale = lines[other, axis] - lines[line, axis], abs(lines[line, DX + axis])
         along, _, _, _ = relate(lines, line, other)
-        if _overlap(along, long, short, least) or _overlap(offset, scale * long, scale * short, least):
+        if _overlap(along, long, short) or _overlap(offset, scale * long, scale * short):
             parents[root(parents, line)] = root(parents, other)
             groups[line] = groups[other] = 0
     for line in range(len(lines)):
@@ -144,13 +146,11 @@ def _enclosed(points: Points, ends: Points, l_junctions: Indices) -> Indices:
     arms = ends[l_junctions ^ 1] - corners[:, None]
     reach = np.sqrt((arms**2).sum(axis=2)).sum(axis=1) * (0.5 + ENCLOSURE_SLACK)
     pairs = near_pairs(corners + arms.sum(axis=1) / 2, reach, points)
-    return pairs[_are_inside(corners, arms, points, pairs, ENCLOSURE_SLACK), 1]
+    return pairs[_are_inside(corners, arms, points, pairs), 1]
 
 
 @compiled
-def _are_inside(
-    corners: Points, arms: NDArray[np.float64], points: Points, pairs: Indices, slack: float
-) -> Mask:
+def _are_inside(corners: Points, arms: NDArray[np.float64], points: Points, pairs: Indices) -> Mask:
     inside = np.empty(len(pairs), np.bool_)
     for pair in range(len(pairs)):
         junction, point = pairs[pair, 0], pairs[pair, 1]
@@ -163,5 +163,7 @@ def _are_inside(
         )
         area = ax * by - ay * bx
         along_a, along_b = (x * by - y * bx) / area, (y * ax - x * ay) / area
-        inside[pair] = min(along_a, along_b) > -slack and max(along_a, along_b) < 1 + slack
+        inside[pair] = (
+            min(along_a, along_b) > -ENCLOSURE_SLACK and max(along_a, along_b) < 1 + ENCLOSURE_SLACK
+        )
     return inside

@@ -8,9 +8,13 @@ from features.segments import DX, DY, LENGTH, Lines, X, Y
 
 MERGE_ANGLE = 5.0
 """In degrees. The rest are in pixels of the working image."""
+MERGE_PLAY = 1.0
+"""How much farther the shorter segment's end may swing: its direction is the less certain."""
 MERGE_OFFSET = 1.5
 MERGE_GAP = 4.0
 SHORTEST_LINE = 8.0
+
+_MERGE_SINE = np.sin(np.radians(MERGE_ANGLE))
 
 
 def midpoints(lines: Lines) -> Points:
@@ -27,7 +31,7 @@ def longer_lines(segments: Lines) -> Lines:
     """Merge segments that continue or overlap each other, and drop what stays short."""
     pairs = near_pairs(midpoints(segments), segments[:, LENGTH] + MERGE_GAP, midpoints(segments))
     lines = segments.copy()
-    _merge(lines, pairs, np.arange(len(lines)), np.sin(np.radians(MERGE_ANGLE)), MERGE_OFFSET, MERGE_GAP)
+    _merge(lines, pairs, np.arange(len(lines)))
     return lines[lines[:, LENGTH] >= SHORTEST_LINE]
 
 
@@ -41,9 +45,7 @@ def relate(lines: Lines, line: int, other: int) -> tuple[float, float, float, fl
 
 
 @compiled
-def _merge(
-    lines: Lines, pairs: Indices, parents: Indices, most_sine: float, most_offset: float, most_gap: float
-) -> None:
+def _merge(lines: Lines, pairs: Indices, parents: Indices) -> None:
     """The longer of two lines absorbs the other, whose length becomes 0.
 
     Each test is on the lines merged so far, so neither a curve nor a hatching chains into one line.
@@ -53,10 +55,10 @@ def _merge(
         if lines[host, LENGTH] < lines[guest, LENGTH]:
             host, guest = guest, host
         along, across, cosine, sine = relate(lines, host, guest)
-        if abs(across) > most_offset or abs(sine) > most_sine or host == guest:
+        if abs(across) > MERGE_OFFSET or host == guest:
             continue
         long, short = lines[host, LENGTH], lines[guest, LENGTH]
-        if abs(along) - (long + short) / 2 > most_gap:
+        if abs(sine) > _MERGE_SINE + MERGE_PLAY / short or abs(along) - (long + short) / 2 > MERGE_GAP:
             continue
         low, high = min(-long / 2, along - short / 2), max(long / 2, along + short / 2)
         # The new axis is the least-squares line through both, in the host's coordinates.

@@ -4,13 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from features.compiled import compiled
+from features.frame import WORKING_SIDE
 
 Points = NDArray[np.float64]
 """Shape (n, 2): x and y in pixels."""
 Indices = NDArray[np.intp]
 
 CELL = 12.0
-CELLS = 33
+CELLS = int(WORKING_SIDE / CELL)
 """A side of the grid. It covers the working image; points beyond it fall in the outermost cells."""
 
 

@@ -149,11 +149,11 @@ def _straight_runs(edges: Pixels) -> list[int]:
     width = edges.shape[1]
     counts = np.zeros((3, len(RUN_LENGTHS)), np.intp)
     for way, step in ((0, 1), (1, width), (2, width - 1), (2, width + 1)):
-        starts = edges.view(np.bool_).ravel()  # the map's empty rim keeps a run from wrapping round
+        starts = edges.ravel()  # the map's empty rim keeps a run from wrapping round
         for index, length in enumerate(RUN_LENGTHS):
             half = step * length // 2
             starts = starts[:-half] & starts[half:]
-            counts[way, index] += np.count_nonzero(starts)
+            counts[way, index] += cv2.countNonZero(starts)
     return list(counts.ravel())
 
 
