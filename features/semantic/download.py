@@ -47,11 +47,11 @@ def from_hub(model: Model, name: str) -> Path:
                 f"Cannot download {name} of {model.repository}"
                 f"{', whose cached copy is damaged' if again else ''}. "
                 "Check the network and the free disk space. Without a network, run "
-                f"{download_command(model, 'FOLDER')} elsewhere, and name a copy of FOLDER as the model folder. "
-                f"The cause: {error}"
+                f"{download_command(model, 'FOLDER')} elsewhere, and name a copy of FOLDER "
+                f"as the model folder. The cause: {error}"
             ) from error
         if checksum(path) == model.files[name]:
             return path
     raise ModelUnavailable(
-        f"{name} of {model.repository} arrived damaged. Check any proxy or mirror (HF_ENDPOINT), and try again."
+        f"{name} of {model.repository} arrived damaged. Check any proxy or mirror (HF_ENDPOINT)."
     )

@@ -1,7 +1,8 @@
-"""Pictures and words to unit vectors, on ONNX Runtime."""
+"""Pictures and words to embeddings, on ONNX Runtime."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,11 @@ from PIL import Image
 from features.descriptor import Descriptor, Floats, Pixels
 from features.frame import Frame
 from features.semantic.cache import cached
+from features.semantic.centring import centring
 from features.semantic.download import published_files
 from features.semantic.models import MODELS, TEXT_TOKENS, TOKENIZER, ModelUnavailable
 
-PROMPT = "a photo of {}"
+PROMPT = "a picture of {}"
 
 
 class Embedder:
@@ -38,6 +40,7 @@ class Embedder:
             size=self.model.size,
             components=tuple(f"dimension {n}" for n in range(self.model.size)),
             extract=self.embed_frame,
+            transform=self.transform,
         )
         self._image_lock, self._text_lock = threading.Lock(), threading.Lock()
         self._image: Any = None
@@ -48,7 +51,7 @@ class Embedder:
 
     def load(self) -> None:
         """Make the image tower ready: download, convert and warm it up, as far as is still needed."""
-        with self._image_lock:
+        with self._image_lock, needing_extra():
             if self._image is None:
                 session = self._open("image")
                 run(session, np.zeros((self.model.side, self.model.side, 3), np.uint8))
@@ -60,15 +63,23 @@ class Embedder:
         return run(self._image, squeezed(frame.picture, self.model.side))
 
     def embed_text(self, words: str) -> Floats:
-        """A unit vector (size,) that is nearest to those of the pictures which fit the words."""
+        """Values (size,) whose ranking vector is nearest to those of the pictures that fit the words."""
+        return centring(self.model.version).among_pictures(self.embed_sentence(PROMPT.format(words)))
+
+    def embed_sentence(self, sentence: str) -> Floats:
+        """The text tower's own unit vector, shape (size,). It reads the first 63 tokens."""
         session, tokenizer = self._text_tower()
-        return run(session, np.array(tokenizer.encode(PROMPT.format(words)).ids, np.int64))
+        encodable = sentence.encode(errors="ignore").decode()  # JSON and argv can carry lone surrogates
+        return run(session, np.array(tokenizer.encode(encodable).ids, np.int64))
+
+    def transform(self, values: Floats) -> Floats:
+        return centring(self.model.version).vectors(values)
 
     def _text_tower(self) -> tuple[Any, Any]:
         if not self.understands_text:
             able = " or ".join(name for name, model in MODELS.items() if model.understands_text)
             raise ModelUnavailable(f"{self.model.repository} cannot search by words. Use the model {able}.")
-        with self._text_lock:
+        with self._text_lock, needing_extra():
             if self._text is None:
                 session = self._open("text")
                 self._text = (
@@ -78,19 +89,19 @@ class Embedder:
             return self._text
 
     def _open(self, tower: str) -> Any:
+        import onnxruntime
+
         def convert() -> bytes:
             from features.semantic.towers import TOWERS
 
             return TOWERS[self.model.family, tower](self.model, published_files(self.model, self.folder))
 
-        try:
-            options = session_options()  # first, so that a missing extra shows before any download
-            return open_session(cached(self.cache, f"{self.model.version}-{tower}", convert), options)
-        except ImportError as error:
-            raise ModelUnavailable(
-                f"Search by meaning needs the `semantic` extra ({error}). "
-                "In Lookalike's folder, run `pip install '.[semantic]'`."
-            ) from error
+        path = cached(self.cache, f"{self.model.version}-{tower}", convert)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # the caller's own thread: no pool, and so no spinning
+        # The graph is already fused, and the runtime's SkipLayerNormalization is slower than its parts.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
 @cache
@@ -99,20 +110,15 @@ def shared_embedder(model: str, cache: Path, folder: Path | None) -> Embedder:
     return Embedder(model, cache, folder)
 
 
-def session_options() -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # the caller's thread: no pool, and so no spinning
-    # The graph is fused already, and the runtime's SkipLayerNormalization is slower than what it replaces.
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return options
-
-
-def open_session(path: Path, options: Any) -> Any:
-    import onnxruntime
-
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+@contextmanager
+def needing_extra() -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise ModelUnavailable(
+            f"Search by meaning needs the `semantic` extra ({error}). "
+            "In Lookalike's folder, run `pip install '.[semantic]'`."
+        ) from error
 
 
 def padding_tokenizer(definition: str) -> Any:

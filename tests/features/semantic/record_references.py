@@ -1,4 +1,4 @@
-"""Writes references.npz: what transformers gives for a few inputs. Needs torch, transformers, sentencepiece."""
+"""Writes references.npz: a few outputs of transformers. Needs torch, transformers, sentencepiece."""
 
 from pathlib import Path
 

@@ -1,0 +1,84 @@
+"""Fit the constants of the semantic feature, and write them to features/calibration.
+
+    python -m benchmarks.calibrate_semantic corel1k corel-cds
+
+Each folder holds one subfolder of pictures per class.
+"""
+
+import argparse
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from features.decode import decode
+from features.descriptor import Floats
+from features.frame import Frame
+from features.reference import calibration_file
+from features.semantic import MODELS, Embedder
+from features.semantic.centring import Centring, centring_file
+from features.semantic.embedder import PROMPT
+
+DAMPED = 32
+TOLERATED = 10
+"""A direction with this many times the average variance within classes has its variance halved."""
+WEIGHTS = {"siglip": 5.7, "dinov2": 5.7}
+EVERYDAY_WORDS = (
+    "dog, city, tree, people, car, sky, table, river, toy, bird, room, pattern, "
+    "boat, fruit, night, sport, book, machine, garden, painting, fish, road, child, tool"
+)
+
+
+def embed_class(embedder: Embedder, folder: Path) -> Floats:
+    frames = (Frame(decode(path.read_bytes()).rgb) for path in sorted(folder.iterdir()))
+    return np.array([embedder.embed_frame(frame) for frame in frames])
+
+
+def damping(classes: list[Floats]) -> Floats:
+    """Mild whitening of the variation within classes, kept to its strongest directions."""
+    residuals = np.vstack([each - each.mean(axis=0) for each in classes])
+    variances, directions = np.linalg.eigh(np.cov(residuals.T))
+    kept = (1 + variances[-DAMPED:] / (TOLERATED * variances.mean())) ** -0.5
+    return (directions[:, -DAMPED:] * np.sqrt(1 - kept)).T.astype(np.float32)
+
+
+def text_mean(embedder: Embedder) -> Floats:
+    if not embedder.understands_text:
+        return np.zeros(embedder.model.size, np.float32)
+    return np.mean(
+        [embedder.embed_sentence(PROMPT.format(word)) for word in EVERYDAY_WORDS.split(", ")], axis=0
+    )
+
+
+def calibrate(embedder: Embedder, classes: list[Floats]) -> None:
+    values = np.vstack(classes)
+    centring = Centring(values.mean(axis=0), text_mean(embedder), damping(classes))
+    np.savez(centring_file(embedder.model.version), **asdict(centring))
+    vectors = centring.vectors(values).astype(np.float64)
+    scale = np.full(embedder.model.size, np.sqrt(vectors.var(axis=0).sum()))
+    columns = {
+        "scale": scale,
+        "mean": vectors.mean(axis=0) / scale,
+        "variance": vectors.var(axis=0) / scale**2,
+    }
+    rounded = {name: [float(f"{x:.5g}") for x in column] for name, column in columns.items()}
+    stored = {"weight": WEIGHTS[embedder.model.family], **rounded}
+    calibration_file(embedder.descriptor).write_text(json.dumps(stored) + "\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--model", choices=MODELS, action="append", help="default: all")
+    args = parser.parse_args()
+    classes = [each for folder in args.folders for each in sorted(folder.iterdir()) if each.is_dir()]
+    for name in args.model or MODELS:
+        embedder = Embedder(name, user_cache_path("lookalike") / "models")
+        calibrate(embedder, [embed_class(embedder, each) for each in classes])
+        print(f"Wrote {calibration_file(embedder.descriptor)} and {centring_file(embedder.model.version)}")
+
+
+if __name__ == "__main__":
+    main()
