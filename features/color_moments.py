@@ -1,6 +1,5 @@
 """The first three moments of hue, saturation and value: Zhou and Huang's colour feature."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -45,8 +44,8 @@ def color_moments(frame: Frame) -> Floats:
     The first nine values are the paper's, with H, S and V from 0 to 1. Hue is circular and means nothing in
     greys, so the vector replaces it by the last six: chroma along the two axes of the colour wheel.
     """
-    hsv = cv2.cvtColor(frame.small, cv2.COLOR_RGB2HSV_FULL).reshape(-1, 3)
-    mean, squares, cubes = _power_sums(np.asarray(hsv, np.uint8), _HUE_CIRCLE).T / len(hsv)
+    hsv = frame.hsv.reshape(-1, 3)
+    mean, squares, cubes = _power_sums(hsv, _HUE_CIRCLE).T / len(hsv)
     deviation = np.sqrt(np.maximum(squares - mean**2, 0))
     skew = np.cbrt(cubes - 3 * mean * squares + 2 * mean**3)
     return np.stack([mean, deviation, skew], axis=1, dtype=np.float32).ravel()

@@ -33,11 +33,25 @@ class Frame:
 
     @cached_property
     def small(self) -> NDArray[np.uint8]:
-        """The working image at half size, which is all that colour needs."""
-        return halved(self.rgb)
+        """The working image at a quarter of its width and height, which is all that colour needs."""
+        return halved(halved(self.rgb))
+
+    @cached_property
+    def pyramid(self) -> tuple[NDArray[np.uint8], ...]:
+        """`grey` at full, half, quarter and eighth size."""
+        levels = [self.grey]
+        for _ in range(3):
+            levels.append(halved(levels[-1]))
+        return tuple(levels)
+
+    @cached_property
+    def hsv(self) -> NDArray[np.uint8]:
+        """Hue, saturation and value of `small`. Hue has 256 steps to the turn."""
+        return np.asarray(cv2.cvtColor(self.small, cv2.COLOR_RGB2HSV_FULL), np.uint8)
 
 
 def halved(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """The mean of each 2×2 block. An odd last row or column is dropped."""
     rows, columns = image.shape[0] // 2, image.shape[1] // 2
-    return cv2.resize(image[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+    even = image[: 2 * rows, : 2 * columns]
+    return np.asarray(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)

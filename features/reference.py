@@ -10,19 +10,44 @@ from numpy.typing import NDArray
 
 from features.descriptor import Descriptor, Floats
 
+Doubles = NDArray[np.float64]
+
 CALIBRATION = Path(__file__).with_name("calibration")
 NEUTRAL_WEIGHT = 0.05
 
 
 @dataclass(frozen=True)
+class Whitening:
+    """Turns a feature into the direction in which it departs from that of an average picture.
+
+    The matrix damps what varies among pictures of one subject. It is the whitening that changes each
+    component least (ZCA), so their labels still hold. Lengths are then evened out, since otherwise
+    average-looking pictures are near to every query.
+    """
+
+    centre: Doubles
+    matrix: Doubles
+
+    def __call__(self, rows: Floats) -> Doubles:
+        """(n, components) to the same shape. The 1 spares a nearly average row from magnified noise."""
+        offsets = (rows - self.centre) @ self.matrix
+        return np.asarray(offsets / np.sqrt(1 + np.square(offsets).sum(axis=1, keepdims=True)))
+
+
+@dataclass(frozen=True)
 class Reference:
-    scale: NDArray[np.float64]
-    """What each component of the transformed values is divided by."""
-    mean: NDArray[np.float64]
-    variance: NDArray[np.float64]
+    scale: Doubles
+    """What each component is divided by, last of all."""
+    mean: Doubles
+    variance: Doubles
     """Of each scaled component on the reference images. Variances are positive and total about 1."""
     weight: float
     """The feature's default weight. Those of the classical features sum to 1."""
+    whitening: Whitening | None = None
+
+    def scaled(self, rows: Floats) -> Floats:
+        """Transformed values (n, components) to ranking vectors."""
+        return np.divide(self.whitening(rows) if self.whitening else rows, self.scale, dtype=np.float32)
 
 
 def calibration_file(descriptor: Descriptor) -> Path:
@@ -32,17 +57,19 @@ def calibration_file(descriptor: Descriptor) -> Path:
 @cache
 def reference(descriptor: Descriptor) -> Reference:
     """The feature's shipped calibration. One that has none yet is left unscaled, with a small weight."""
-    path = calibration_file(descriptor)
+    path, n = calibration_file(descriptor), len(descriptor.components)
     if not path.exists():
-        n = len(descriptor.components)
         return Reference(np.ones(n), np.zeros(n), np.full(n, 1 / n), NEUTRAL_WEIGHT)
     stored = json.loads(path.read_text())
     scale, mean, variance = (np.array(stored[name], np.float64) for name in ("scale", "mean", "variance"))
-    if len(scale) != len(descriptor.components):
-        raise ValueError(f"{path.name} does not fit the feature's components. Run benchmarks.calibrate.")
-    return Reference(scale, mean, variance, stored["weight"])
+    if len(scale) != n:
+        raise ValueError(f"{path.name} has {len(scale)} components, not {n}. Run benchmarks.calibrate again.")
+    whitening = None
+    if "matrix" in stored:
+        whitening = Whitening(np.array(stored["centre"]), np.array(stored["matrix"]))
+    return Reference(scale, mean, variance, stored["weight"], whitening)
 
 
 def to_vectors(descriptor: Descriptor, values: Floats) -> Floats:
     """Values (n, size) to ranking vectors (n, components)."""
-    return np.divide(descriptor.transform(values), reference(descriptor).scale, dtype=np.float32)
+    return reference(descriptor).scaled(descriptor.transform(values))

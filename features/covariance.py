@@ -1,0 +1,140 @@
+"""How colour, texture and place go together: a region covariance (Tuzel, Porikli and Meer).
+
+It tells "blue and smooth above, green and rough below" from the same ingredients mixed another way.
+"""
+
+from itertools import combinations_with_replacement
+
+import cv2
+import numpy as np
+
+from features.compiled import compiled
+from features.descriptor import Descriptor, Floats, Pixels
+from features.frame import Frame
+
+MEASURES = {
+    "lightness": 0.21,
+    "redness": 1.3,
+    "yellowness": 1.9,
+    "colourfulness": 1.35,
+    "lowness": 0.59,
+    "sidewardness": 0.29,
+    "red-green edges": 0.64,
+    "yellow-blue edges": 0.74,
+    "outline": 1.06,
+    "roughness": 0.84,
+    "straightness": 0.27,
+    "uprightness": 0.54,
+    "slant": 0.19,
+    "thinness": 0.09,
+    "dark specks": 0.36,
+    "dark spots": 0.58,
+    "light from below": 0.39,
+}
+"""What is measured at each pixel of the small image, with its usual deviation within a photo."""
+
+RIDGE = 0.05
+"""Added to every variance, so that a measure that hardly varies has a finite and steady logarithm."""
+
+_SPREADS = np.array(list(MEASURES.values()))
+_UPPER = np.triu_indices(len(MEASURES))
+_OPPONENTS = np.array([[0.3, 0.59, 0.11], [0.5, -0.5, 0], [0.25, 0.25, -0.5]], np.float32)
+
+
+def _derivatives(image: Pixels | Floats) -> tuple[Floats, Floats]:
+    dx, dy = cv2.Sobel(image, cv2.CV_32F, 1, 0), cv2.Sobel(image, cv2.CV_32F, 0, 1)
+    return np.asarray(dx, np.float32), np.asarray(dy, np.float32)
+
+
+def _laplacian(grey: Pixels) -> Floats:
+    return np.asarray(cv2.Laplacian(grey, cv2.CV_32F, ksize=3), np.float32)
+
+
+@compiled
+def _products(dx: Floats, dy: Floats, laplacian: Floats, coarse: Floats) -> Floats:
+    """Derivatives at half size, and the Laplacian at quarter size, to 10 terms at quarter size."""
+    rows, columns = coarse.shape
+    terms = np.empty((rows, columns, 10), np.float32)
+    for y in range(rows):
+        for x in range(columns):
+            xx = yy = xy = slope = rise = bend = signed = squared = np.float32(0)
+            for i in (2 * y, 2 * y + 1):
+                for j in (2 * x, 2 * x + 1):
+                    gx, gy, curve = dx[i, j], dy[i, j], laplacian[i, j]
+                    xx, yy, xy = xx + gx * gx, yy + gy * gy, xy + gx * gy
+                    slope, rise = slope + np.sqrt(gx * gx + gy * gy), rise + gy
+                    bend, signed, squared = bend + abs(curve), signed + curve * abs(curve), squared + curve**2
+            for k, term in enumerate((xx, yy, xy, slope, rise, bend, signed, squared)):
+                terms[y, x, k] = term / 4
+            terms[y, x, 8], terms[y, x, 9] = coarse[y, x] * abs(coarse[y, x]), coarse[y, x] ** 2
+    return terms
+
+
+@compiled
+def _measure(colour: Floats, colour_dx: Floats, colour_dy: Floats, terms: Floats) -> Floats:
+    """`MEASURES` at each pixel, shape (17, rows, columns). Constants keep noise out of the ratios."""
+    rows, columns = colour.shape[:2]
+    maps = np.empty((17, rows, columns), np.float32)
+    for y in range(rows):
+        for x in range(columns):
+            light, red, yellow = colour[y, x, 0], colour[y, x, 1], colour[y, x, 2]
+            chroma = np.sqrt(red**2 + yellow**2)
+            damping = 1 / np.sqrt(chroma + 4)
+            gx, gy = colour_dx[y, x], colour_dy[y, x]
+            xx, yy, xy, slope, rise, bend, signed, squared, coarse_signed, coarse_squared = terms[y, x]
+            energy = xx + yy + 50
+            measures = (
+                light / 255,
+                red * damping,
+                yellow * damping,
+                chroma * damping,
+                (2 * y + 1) / rows - 1,
+                abs((2 * x + 1) / columns - 1),
+                np.log(np.sqrt(gx[1] ** 2 + gy[1] ** 2) + 4),
+                np.log(np.sqrt(gx[2] ** 2 + gy[2] ** 2) + 4),
+                np.log(np.sqrt(gx[0] ** 2 + gy[0] ** 2) + 6),
+                np.log(slope + 6),
+                np.sqrt((xx - yy) ** 2 + 4 * xy**2) / energy,
+                (xx - yy) / energy,
+                2 * abs(xy) / energy,
+                bend / (bend + slope + 8),
+                signed / (squared + 50),
+                coarse_signed / (coarse_squared + 50),
+                rise / (slope + 8),
+            )
+            for k, measure in enumerate(measures):
+                maps[k, y, x] = measure
+    return maps
+
+
+def measure_maps(frame: Frame) -> Floats:
+    """Each of `MEASURES` over the small image, shape (17, rows, columns). None tells left from right."""
+    _, half, quarter, _ = frame.pyramid
+    terms = cv2.blur(_products(*_derivatives(half), _laplacian(half), _laplacian(quarter)), (3, 3))
+    colour = np.asarray(cv2.transform(frame.small.astype(np.float32), _OPPONENTS), np.float32)
+    return _measure(colour, *_derivatives(colour), np.asarray(terms, np.float32))
+
+
+def covariance(frame: Frame) -> Floats:
+    """The upper triangle of the matrix logarithm of the measures' covariance, shape (153,).
+
+    The logarithm makes Euclidean distance suit covariance matrices (Arsigny et al.).
+    """
+    samples = measure_maps(frame).reshape(len(MEASURES), -1)
+    samples -= samples.mean(axis=1, keepdims=True)
+    matrix = samples @ samples.T / (samples.shape[1] * np.outer(_SPREADS, _SPREADS))
+    variances, axes = np.linalg.eigh(matrix)
+    return np.asarray(((axes * np.log(variances + RIDGE)) @ axes.T)[_UPPER], np.float32)
+
+
+COVARIANCE = Descriptor(
+    name="covariance",
+    version="1",
+    label="Composition",
+    size=len(_UPPER[0]),
+    components=tuple(
+        f"variety of {a}" if a == b else f"{a} with {b}"
+        for a, b in combinations_with_replacement(MEASURES, 2)
+    ),
+    extract=covariance,
+)
