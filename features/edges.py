@@ -41,14 +41,20 @@ def thin(strength: Pixels, threshold: int) -> Pixels:
     The weakest go first, so the lines follow the crests. The outermost pixels must be below the threshold.
     """
     edges = (strength >= threshold).view(np.uint8)
-    order = _weakest_first(edge_pixels(edges), strength.ravel())
+    order = _weakest_first(edge_pixels(edges.ravel()), strength.ravel())
     _wear_down(edges.ravel(), order, neighbour_steps(edges), _REMOVABLE)
     return edges & np.uint8(_EDGE)
 
 
+@compiled
 def edge_pixels(edges: Pixels) -> NDArray[np.intp]:
-    """The flat indices of a map's ones, in raster order."""
-    return np.flatnonzero(edges.view(np.bool_))
+    """The indices of a flat map's ones, in raster order. Cheaper than `np.flatnonzero`."""
+    pixels = np.empty(len(edges), np.intp)
+    count = 0
+    for pixel in range(len(edges)):
+        pixels[np.uintp(count)] = pixel
+        count += edges[pixel]
+    return pixels[:count]
 
 
 def neighbour_steps(image: Pixels) -> NDArray[np.intp]:

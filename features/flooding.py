@@ -51,7 +51,8 @@ def flood(edges: Pixels) -> Flood:
     Water enters a set at its first end point in raster order, or at its first pixel if it has none.
     """
     padded = np.pad(edges != 0, 1).view(np.uint8)
-    dry, pixels, steps = padded.ravel(), edge_pixels(padded), neighbour_steps(padded)
+    dry = padded.ravel()
+    pixels, steps = edge_pixels(dry), neighbour_steps(padded)
     links, inlets = _link(dry, pixels, steps)
     primitives, wetted = _fill(dry, links, inlets, steps)
     return Flood(EdgeSets(*primitives.T), wetted[: len(pixels)], links.reshape(padded.shape))
@@ -118,7 +119,7 @@ def _fill(dry: Pixels, links: Pixels, inlets: Counts, steps: Counts) -> tuple[Co
             ways = np.intp(links[pixel])
             link_ends += _DEGREE[ways]
             forks += max(_DEGREE[ways] - 2, 0)
-            column = pixel % width
+            column = pixel - int(pixel / width) * width  # cheaper than a signed remainder
             left, right = min(left, column), max(right, column)
             top, bottom = min(top, pixel), max(bottom, pixel)
             horizontal_flow = max(horizontal_flow, _run(links, pixel, WEST, EAST, 1))
