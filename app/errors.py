@@ -1,6 +1,7 @@
 """What can go wrong, each with its HTTP status and stable type. A message names the cause and the remedy."""
 
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
 
 class Problem(Exception):
@@ -59,3 +60,15 @@ class StorageFull(Problem):
 def unknown_image(image: int | str) -> NotFound:
     name = f"the key {image!r}" if isinstance(image, str) else f"the id {image}"
     return NotFound(f"No image has {name}. List the images with GET /images.")
+
+
+def invalid_input(errors: Sequence[Mapping[str, Any]]) -> Problem:
+    """Pydantic's findings as one problem. The input itself is never repeated: it may be huge, or a secret."""
+
+    def sentence(error: Mapping[str, Any]) -> str:
+        place = ".".join(str(part)[:60] for part in error["loc"])
+        message = "is not a known field" if error["type"] == "extra_forbidden" else error["msg"]
+        return f"{place and f'`{place}`: '}{message.removeprefix('Value error, ')}."
+
+    too_large = any(error["type"].endswith("too_long") for error in errors)
+    return (TooLarge if too_large else Invalid)(" ".join(map(sentence, errors[:5])))

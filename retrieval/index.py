@@ -12,7 +12,7 @@ import numpy as np
 from numba import config
 from numpy.typing import NDArray
 
-from retrieval.metric import Doubles, Floats, Ids, Mask, Metric
+from retrieval.metric import Doubles, Floats, Ids, Layout, Mask, Metric
 from retrieval.scan import TILE, Best, Target, scan_rows, scan_tiles
 from retrieval.snapshot import Snapshot
 
@@ -125,16 +125,13 @@ class Index:
         self, metric: Metric, k: int, allowed: Mask | None = None, max_distance: float = math.inf
     ) -> Neighbours:
         """The exact k nearest, ties by id. `allowed` is by id, and narrows `present`."""
-        allowed = self.present if allowed is None else allowed & self.present
+        allowed = self.present.copy() if allowed is None else allowed & self.present
         # A little over, so that a distance that was reported before is still within itself after squaring.
         bound = np.array([max_distance * max_distance * (1 + 1e-12)])
         target = Target(metric.point.astype(np.float64), metric.weights, allowed, k, bound)
         best = scan_rows(target, self.recent_ids, self.recent_vectors)
-        if len(self.snapshot.ids):
-            if len(self.recent_ids):
-                allowed = allowed.copy()
-                allowed[self.recent_ids] = False  # the snapshot may hold their former vectors
-            best += self._search_snapshot(target._replace(allowed=allowed), metric)
+        allowed[self.recent_ids] = False  # the snapshot may hold their former vectors
+        best += self._search_snapshot(target, metric)
         nearest = heapq.nlargest(k, best)
         return Neighbours(
             np.array([-negated_id for _, negated_id in nearest], np.int64),
@@ -153,6 +150,12 @@ class Index:
 
         others = [_scanners().submit(share, thread) for thread in range(1, threads)]
         return share(0) + [item for other in others for item in other.result()]
+
+
+def compile_scan() -> None:
+    """Run both kernels on no rows, so that the first search does not wait for the compiler."""
+    layout = Layout(("any",), (1,), np.zeros(1), np.ones(1))
+    Index.over(Snapshot.empty(1)).search(Metric(layout, np.zeros(1), np.ones(1), np.ones(1)), 1)
 
 
 @cache

@@ -36,7 +36,7 @@ class Layout:
         """(features,) to (width,): each feature's number, repeated for its components."""
         return np.repeat(by_feature, self.sizes)
 
-    def total(self, by_component: Doubles) -> Doubles:
+    def total(self, by_component: Doubles | Floats) -> Doubles:
         """(..., width) to (..., features): the sum within each feature."""
         return np.add.reduceat(by_component, [part.start for part in self.slices.values()], axis=-1)
 

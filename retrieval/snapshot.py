@@ -37,6 +37,10 @@ class Snapshot:
     moments: Doubles
     """The mean and the variance of each component's codes."""
 
+    def __post_init__(self) -> None:
+        for field in fields(self):  # as mapped arrays are, so that one compiled kernel serves both
+            getattr(self, field.name).flags.writeable = False
+
     @classmethod
     def empty(cls, width: int) -> Self:
         return cls(

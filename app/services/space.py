@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from app.errors import Invalid
+from app.errors import Invalid, Unavailable
 from features.descriptor import Descriptor
 from features.reference import reference, to_vectors
 from retrieval.metric import Doubles, Floats, Layout, Metric
@@ -42,6 +42,8 @@ class Space:
         self, features: Collection[str] | None = None, weights: Mapping[str, float] | None = None
     ) -> Doubles:
         """The feature weights u: the defaults, or the given proportions, within the given features."""
+        if not self.descriptors:
+            raise Unavailable("Every feature is being filled in again. Follow the progress at GET /status.")
         self.require([*(features or ()), *(weights or ())])
         chosen = self.by_name(self.default_weights) if weights is None else weights
         u = np.array(
@@ -53,6 +55,14 @@ class Space:
             )
         u /= u.max()  # so that huge proportions cannot overflow their sum
         return u / u.sum()  # type: ignore[no-any-return]
+
+    def surviving_weights(
+        self, features: Collection[str] | None, weights: Mapping[str, float] | None
+    ) -> Doubles:
+        """As `starting_weights`, for a choice made earlier, some of whose features may be out of use by now."""
+        names = [name for name in self.descriptors if name in (features or self.descriptors)]
+        kept = {name: weights[name] for name in names if weights and weights.get(name)}
+        return self.starting_weights(names, kept or None)
 
     def metric(self, point: Floats | Doubles, feature_weights: Doubles) -> Metric:
         """The distance from `point` before any feedback. Unknown components take the reference mean."""

@@ -1,0 +1,89 @@
+"""What all routes share: strict parameters, bounded bodies, and the objects that they work with."""
+
+from collections.abc import AsyncGenerator, Callable, Coroutine
+from typing import Annotated, Any
+
+import orjson
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.routing import APIRoute
+from pydantic import BaseModel
+
+from app import limits
+from app.api.problems import DOCUMENTED
+from app.errors import Invalid, TooLarge
+from app.services.collection import Collection
+
+
+class StrictRoute(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handler = super().get_route_handler()
+        known: list[str] = []
+        for field in self.dependant.query_params:
+            kind = field.field_info.annotation
+            known += (
+                kind.model_fields if isinstance(kind, type) and issubclass(kind, BaseModel) else [field.alias]
+            )
+
+        async def strictly(request: Request) -> Response:
+            for name in request.query_params:
+                if name not in known:
+                    raise Invalid(
+                        f"The parameter {name[:60]!r} is not known. This route takes: {', '.join(known) or 'none'}."
+                    )
+            return await handler(await _as_json(request) if self.body_field else request)
+
+        return strictly
+
+
+def new_router(tag: str) -> APIRouter:
+    return APIRouter(
+        tags=[tag],
+        route_class=StrictRoute,
+        responses=DOCUMENTED,
+        generate_unique_id_function=lambda route: route.name,
+    )
+
+
+async def bounded_body(request: Request, limit: int) -> AsyncGenerator[bytes]:
+    refusal = f"The request is larger than {limit >> 20} MB. Send less at a time."
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise TooLarge(refusal)
+    size = 0
+    async for chunk in request.stream():
+        size += len(chunk)
+        if size > limit:
+            raise TooLarge(refusal)
+        yield chunk
+
+
+def parse_json(text: str | bytes, what: str) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise Invalid(f"{what} is not valid JSON: {error.msg}.") from None
+
+
+class _ParsedRequest(Request):
+    parsed: Any
+
+    async def body(self) -> bytes:
+        return b"already read"
+
+    async def json(self) -> Any:
+        return self.parsed
+
+
+async def _as_json(request: Request) -> Request:
+    """The request with its body taken as JSON whatever its type, since `curl -d` calls it a form."""
+    body = b"".join([chunk async for chunk in bounded_body(request, limits.JSON_BYTES)])
+    request.scope["headers"] = [(b"content-type", b"application/json"), *request.scope["headers"]]
+    parsed = _ParsedRequest(request.scope)
+    parsed.parsed = parse_json(body, "The body")
+    return parsed
+
+
+async def _collection(request: Request) -> Collection:
+    return request.app.state.collection  # type: ignore[no-any-return]
+
+
+TheCollection = Annotated[Collection, Depends(_collection)]

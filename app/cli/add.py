@@ -1,0 +1,54 @@
+"""`lookalike add`."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.common import INCOMPLETE, Data, Database, Json
+
+ALWAYS_COUNTED = ("added", "known", "updated", "moved", "missing", "pruned", "skipped")
+
+
+def add(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files and folders.")],
+    tag: Annotated[list[str] | None, typer.Option(help="Give each image this tag. May be repeated.")] = None,
+    in_place: Annotated[bool, typer.Option("--in-place", help="Record the paths, and copy nothing.")] = False,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Remove in-place images whose originals are gone.")
+    ] = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Extract on this Dask cluster.")
+    ] = None,
+    as_json: Json = False,
+    data: Data = None,
+    database: Database = None,
+) -> None:
+    """Add files and folders. Safe to interrupt and to repeat."""
+    from app.cli import terminal
+    from app.cli.opening import opened
+    from app.services.backfill import backfill
+    from app.services.cluster import cluster_extractor
+    from app.services.folders import add_paths
+
+    with ExitStack() as stack:
+        collection = stack.enter_context(opened(data, database, create=True))
+        collection.declare_features()
+        if scheduler:
+            budget = collection.settings.memory_budget_mb << 20
+            collection.extractor = stack.enter_context(cluster_extractor(scheduler, budget))
+        progress = add_paths(collection, paths, tag or (), in_place=in_place, prune=prune)
+        backfill(collection)
+        if progress.done > progress.counts["known"] + progress.counts["skipped"] or progress.counts["pruned"]:
+            collection.maintain_index(tidy=prune)  # so that the next search starts from a snapshot
+
+    counts = {outcome: progress.counts[outcome] for outcome in ALWAYS_COUNTED}
+    if as_json:
+        terminal.print_json(counts | {"reasons": progress.reasons, "failures": progress.failures})
+    else:
+        for failure in progress.failures:
+            terminal.complain(f"{failure['name']}: {failure['reason']}")
+        print(terminal.tally(counts, progress.reasons) + ".")
+    if progress.failures:
+        raise typer.Exit(INCOMPLETE)

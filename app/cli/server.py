@@ -1,0 +1,121 @@
+"""Starting the server: its socket, its key and its worker processes."""
+
+import gc
+import logging
+import os
+import resource
+import secrets
+import socket
+import tempfile
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI
+from pydantic import SecretStr
+from uvicorn.supervisors import Multiprocess
+
+from app import metrics
+from app.api.main import create_app
+from app.cli.terminal import printable, tally, title
+from app.errors import Unavailable
+from app.logs import start_logging
+from app.services.collection import Collection
+from app.services.progress import Progress
+from app.services.upkeep import warm_up
+from app.settings import Settings, is_loopback
+from app.store.files import replacing
+
+log = logging.getLogger(__name__)
+SERVER: dict[str, Any] = {
+    "log_config": None,
+    "access_log": False,
+    "server_header": False,
+    "ws": "none",
+    "lifespan": "on",
+    "timeout_keep_alive": 75,  # longer than most clients and proxies keep an idle connection
+    "timeout_graceful_shutdown": 60,
+}
+
+
+def run(settings: Settings, folder: Path | None) -> None:
+    start_logging(settings.log_format)
+    with _bound(settings) as listener:
+        with Collection(settings, [ProgressLog()]) as collection:
+            collection.declare_features()
+        settings = _with_key(settings)
+        app = _warm_app(settings, folder)  # also leaves compiled code and a snapshot for any workers
+        host, port = listener.getsockname()[:2]
+        log.info("Serving %s at http://%s:%s", settings.data, f"[{host}]" if ":" in host else host, port)
+        if settings.workers == 1:
+            with suppress(KeyboardInterrupt):
+                uvicorn.Server(uvicorn.Config(app, **SERVER)).run([listener])
+            return
+        app.state.collection.close()
+        del app
+        with tempfile.TemporaryDirectory(prefix="lookalike-metrics-") as shared:
+            os.environ[metrics.SHARED_FOLDER] = shared
+            worker = partial(_warm_app, settings, folder)
+            config = uvicorn.Config(
+                worker, factory=True, workers=settings.workers, timeout_worker_healthcheck=60, **SERVER
+            )
+            Multiprocess(config, [listener]).run()
+
+
+def _warm_app(settings: Settings, folder: Path | None) -> FastAPI:
+    start_logging(settings.log_format)
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):  # a batch holds a temporary file for each of its parts
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 2**16) if most > 0 else 10_240, most))
+    collection = Collection(settings, [ProgressLog()])
+    warm_up(collection)
+    app = create_app(collection, folder)
+    gc.freeze()  # the libraries' million objects would lengthen every full collection
+    return app
+
+
+def _bound(settings: Settings) -> socket.socket:
+    """Bound at once, so that a busy port is reported early, but not listening until queries can be served."""
+    listener = socket.socket(socket.AF_INET6 if ":" in settings.host else socket.AF_INET)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((settings.host, settings.port))
+    except OSError as error:
+        listener.close()
+        raise Unavailable(
+            f"Cannot listen on {settings.host}:{settings.port} ({error.strerror}). Choose another --port or --host."
+        ) from None
+    return listener
+
+
+def _with_key(settings: Settings) -> Settings:
+    """Beyond loopback, or beside a read-only key, there has to be a full key."""
+    if settings.api_key or (is_loopback(settings.host) and not settings.read_key):
+        return settings
+    kept = settings.data / "api-key"
+    if not (kept.exists() and kept.read_text().strip()):
+        with replacing(kept) as file:
+            file.write(secrets.token_urlsafe(32).encode())
+        print(f"Made an API key, which is printed only this once: {kept.read_text()}", flush=True)
+    log.info("Requests need the key that is kept in %s", kept)
+    return settings.model_copy(update={"api_key": SecretStr(kept.read_text().strip())})
+
+
+class ProgressLog:
+    """Logs a job every few seconds, and when it ends."""
+
+    def __init__(self) -> None:
+        self._next_line: dict[str, float] = {}
+
+    def __call__(self, progress: Progress) -> None:
+        if progress.state != "running":
+            self._next_line.pop(progress.id, None)
+            for failure in progress.failures:
+                log.warning("%s: %s", printable(failure["name"]), failure["reason"])
+            log.info("%s: %s. %s", title(progress), progress.state, tally(progress.counts, progress.reasons))
+        elif progress.total and time.monotonic() >= self._next_line.get(progress.id, 0):
+            self._next_line[progress.id] = time.monotonic() + 2
+            log.info("%s: %d of %d", title(progress), progress.done, progress.total)

@@ -1,0 +1,41 @@
+"""What the service reports to Prometheus."""
+
+import os
+
+from prometheus_client import REGISTRY, CollectorRegistry, Gauge, Histogram, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector
+
+SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
+"""The variable that makes workers keep their figures in files."""
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
+
+REQUEST_SECONDS = Histogram(
+    "lookalike_request_seconds", "Time to answer a request.", ["method", "route", "status"], buckets=_SECONDS
+)
+EXTRACTION_SECONDS = Histogram(
+    "lookalike_extraction_seconds", "Time to decode an image and compute its features.", buckets=_SECONDS
+)
+REQUESTS_IN_FLIGHT = Gauge(
+    "lookalike_requests_in_flight", "Requests being served.", multiprocess_mode="livesum"
+)
+EXTRACTION_QUEUE = Gauge(
+    "lookalike_extraction_queue", "Images waiting for extraction, or in it.", multiprocess_mode="livesum"
+)
+INDEX_IMAGES = Gauge("lookalike_index_images", "Images in the index.", multiprocess_mode="livemostrecent")
+INDEX_BYTES = Gauge(
+    "lookalike_index_bytes", "Memory that the index keeps resident.", multiprocess_mode="livemax"
+)
+INDEX_LAG = Gauge(
+    "lookalike_index_lag",
+    "Revisions that the index was behind at its last check.",
+    multiprocess_mode="livemax",
+)
+
+
+def exposition() -> bytes:
+    """The current figures, of all workers together."""
+    if SHARED_FOLDER not in os.environ:
+        return generate_latest(REGISTRY)
+    registry = CollectorRegistry()
+    MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    return generate_latest(registry)

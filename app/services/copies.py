@@ -1,0 +1,58 @@
+"""The groups of near-duplicates, kept up to date."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sqlalchemy import Connection
+
+from app.services.feature_set import stored_values
+from app.services.follower import Follower
+from app.store import revisions, tables
+from app.store.revisions import Changes, Head
+from features.fingerprint import FINGERPRINT
+from retrieval.duplicates import Duplicates
+from retrieval.metric import Floats, Ids
+
+CHANGES_WORTH_A_REBUILD = 1000
+
+
+class Copies(Follower[Duplicates]):
+    """`Duplicates` changes in place, so it is read only under the follower's lock."""
+
+    stamp = tables.images.c.values_revision
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._groups: list[Ids] | None = None
+
+    def labels(self, db: Connection, head: Head, ids: Ids) -> Ids:
+        with self._lock:
+            return self.at(db, head).labels(ids)
+
+    def groups(self, db: Connection, head: Head) -> list[Ids]:
+        with self._lock:
+            duplicates = self.at(db, head)
+            if self._groups is None:
+                self._groups = duplicates.groups()
+            return self._groups
+
+    def start(self, db: Connection) -> tuple[Duplicates, int]:
+        self._groups = None
+        revision = revisions.head(db).revision
+        return Duplicates(*_fingerprints(db, revisions.since(db, self.stamp, 0).changed)), revision
+
+    def apply(self, db: Connection, value: Duplicates, changes: Changes) -> Duplicates:
+        if len(changes.changed) + len(changes.removed) > CHANGES_WORTH_A_REBUILD:
+            return self.start(db)[0]
+        self._groups = None
+        for image_id, fingerprint in zip(*_fingerprints(db, changes.changed), strict=True):
+            value.put(int(image_id), fingerprint)
+        for image_id in changes.removed:
+            value.remove(image_id)
+        return value
+
+
+def _fingerprints(db: Connection, ids: Sequence[int]) -> tuple[Ids, Floats]:
+    prints = stored_values(db, ids, [FINGERPRINT])[FINGERPRINT.name]
+    known = ~np.isnan(prints[:, 0])
+    return np.array(ids, np.int64)[known], prints[known]
