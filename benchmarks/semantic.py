@@ -72,6 +72,7 @@ def main() -> None:
         parser.error(f"There is no .jpg file under {args.photos}.")
     torch.set_num_threads(args.threads)
     transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()
     print(f"{len(pictures)} images, {args.threads} thread(s), median of {args.repeats}\n")
     print("| Model | Lookalike | transformers | Faster by | Mean cosine |\n| --- | --- | --- | --- | --- |")
     with ThreadPoolExecutor(args.threads) as pool:

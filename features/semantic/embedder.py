@@ -1,5 +1,6 @@
 """Pictures and words to embeddings, on ONNX Runtime."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,6 +19,9 @@ from features.semantic.download import published_files
 from features.semantic.models import MODELS, TEXT_TOKENS, TOKENIZER, ModelUnavailable
 
 PROMPT = "a picture of {}"
+
+# ONNX Runtime reports usage to Microsoft unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 class Embedder:

@@ -67,10 +67,10 @@ def patch_tokens(
     patch = kernel.shape[-1]
     across = side // patch
     rows = g("Transpose", g("Reshape", g.input, [across, patch, across, patch * 3]), perm=[0, 2, 1, 3])
-    gain = np.tile(1 / np.array(spread, np.float32), patch**2)
-    shift = -gain * np.tile(np.array(mean, np.float32), patch**2)
+    gain = np.tile(1 / (255 * np.array(spread)), patch**2).astype(np.float32)
+    shift = np.tile(-np.divide(mean, spread), patch**2).astype(np.float32)
     embed = Affine(kernel.transpose(2, 3, 1, 0).reshape(-1, encoder.width), weights["bias"])
-    embed = embed.after_scaling(gain / 255, shift).writing(encoder.basis)
+    embed = embed.after_scaling(gain, shift).writing(encoder.basis)
     return g.exact(g.floats(g("Reshape", rows, [1, across**2, -1])), embed)
 
 

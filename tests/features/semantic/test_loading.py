@@ -60,6 +60,14 @@ def test_a_converted_model_needs_neither_the_network_nor_the_converter(dinov2, t
     assert load_in_new_process(dinov2.cache, tmp_path, after=imported) == "set()\n"
 
 
+def test_the_runtime_keeps_no_telemetry(dinov2, tmp_path, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert load_in_new_process(dinov2.cache, tmp_path) == ""
+    assert not list(tmp_path.iterdir())
+
+
 def test_without_the_extra_the_package_imports_and_loading_says_how_to_install(tmp_path):
     hide = (
         "sys.modules.update(dict.fromkeys('onnx onnxruntime huggingface_hub safetensors tokenizers'.split()))"
