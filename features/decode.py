@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image
 from PIL.Image import Transpose
 from PIL.ImageFile import ImageFile
+from PIL.JpegImagePlugin import JpegImageFile
 
-from features import jpeg, tones
+from features import depths, jpeg, tones
 from features.formats import (
-    JPEG,
     DamagedImage,
+    Format,
     ImageError,
     ImageTooLarge,
     UnsupportedImage,
@@ -54,7 +55,7 @@ class Region(NamedTuple):
 
 
 class Orientation(NamedTuple):
-    """How stored pixels become upright: `turn` mirrors them as stated, then swaps the axes."""
+    """`turn` makes stored pixels upright. The flags say what it does: mirror, then swap the axes."""
 
     turn: Transpose | None = None
     mirrors_x: bool = False
@@ -88,34 +89,38 @@ def decode(data: bytes, region: Region | None = None) -> Picture:
     """The first frame of a file, or a region of it. Raises ImageError and nothing else."""
     format = identify(data)
     with refusing(format):
-        image = read_header(data, format)
-        if format is not JPEG:
-            image.load()  # a TIFF turns itself here, and a PNG may end with its EXIF
-        orientation = _orientation(image)
-        width, height = image.size[::-1] if orientation.swaps_axes else image.size
+        file = read_header(data, format)
+        # All but a JPEG are decoded first, because a TIFF then turns itself and a PNG may end with its EXIF.
+        image = file if isinstance(file, JpegImageFile) else _loaded(file, data, format)
+        orientation = _orientation(file)
+        width, height = file.size[::-1] if orientation.swaps_axes else file.size
         stored = _stored_region(region or WHOLE, orientation)
-        if format is JPEG:
-            _load_jpeg(image, data, stored)
-        small = _reduced(image, _box(stored, image.size))
-        small = tones.displayed(small, image.info.get("icc_profile"))
+        if isinstance(file, JpegImageFile):
+            image = jpeg.load(file, data, _spare_resolution(file, stored))
+        small = tones.displayed(_reduced(image, _box(stored, image.size)), file.info.get("icc_profile"))
         upright = small if orientation.turn is None else small.transpose(orientation.turn)
         return Picture(np.asarray(upright), width, height, format.media_type)
 
 
 def memory_needed(data: bytes, region: Region | None = None) -> int:
-    """An upper estimate of the bytes that `decode` allocates, from the header alone."""
+    """An upper estimate of the bytes that `decode` allocates, from the header alone. Raises ImageError."""
     format = identify(data)
     with refusing(format):
-        image = read_header(data, format)
-        pixels = image.width * image.height
-        need = (1 if image.mode in ("1", "L", "P") else 4) * pixels
-        if format is JPEG:
-            coding = jpeg.coding(data)
-            if coding.scalable:
-                need //= _jpeg_scale(image, _stored_region(region or WHOLE, _orientation(image))) ** 2
-            need += coding.buffered * 2 * len(image.getbands()) * pixels
-        row_buffers = 256 * image.width + 16 * image.height
-        return FIXED_MEMORY + 3 * len(data) + need + format.workspace * pixels + row_buffers
+        file = read_header(data, format)
+        if isinstance(file, JpegImageFile):
+            stored = _stored_region(region or WHOLE, _orientation(file))
+            pixels = jpeg.memory_needed(file, data, _spare_resolution(file, stored))
+        else:
+            depth = 1 if file.mode in ("1", "L", "P") else 4
+            pixels = file.width * file.height * depth * (format.copies + 3 * depths.is_deep_colour(file))
+        row_buffers = 256 * file.width + 32 * file.height
+        return FIXED_MEMORY + 3 * len(data) + pixels + row_buffers
+
+
+def _loaded(file: ImageFile, data: bytes, format: Format) -> Image.Image:
+    is_deep_colour = depths.is_deep_colour(file)
+    file.load()
+    return depths.full_range(file, read_header(data, format)) if is_deep_colour else file
 
 
 def _orientation(image: Image.Image) -> Orientation:
@@ -149,18 +154,9 @@ def _box(region: Region, size: tuple[int, int]) -> Box:
     return left, top, right, bottom
 
 
-def _jpeg_scale(image: Image.Image, region: Region) -> int:
-    """The greatest reduction inside the codec that leaves the region as large as the working image."""
-    longer = max(region.width * image.width, region.height * image.height)
-    return next((s for s in (8, 4, 2) if longer >= s * WORKING_SIDE and min(image.size) >= s), 1)
-
-
-def _load_jpeg(image: ImageFile, data: bytes, region: Region) -> None:
-    if jpeg.coding(data).scalable:
-        scale = _jpeg_scale(image, region)
-        image.draft(None, (image.width // scale, image.height // scale))
-    image.decodermaxblock = len(data)  # one call, outside the GIL
-    image.load()
+def _spare_resolution(image: Image.Image, region: Region) -> float:
+    """How many times larger than the working image the region is."""
+    return max(region.width * image.width, region.height * image.height) / WORKING_SIDE
 
 
 def _tiles(box: Box, side: int) -> Iterator[Box]:
@@ -177,12 +173,12 @@ def _reduced(image: Image.Image, box: Box) -> Image.Image:
     if image.mode in ("L", "RGB", "CMYK") and not image.has_transparency_data:
         return image.reduce(factor, box)
     side = factor * math.ceil(TILE_SIDE / factor)
-    deep = image.mode in tones.DEEP_MODES
-    levels = deep and tones.sample_range(map(image.crop, _tiles((0, 0, *image.size), side)))
+    deep = image.mode in depths.DEEP_GREY
+    levels = deep and depths.sample_range(map(image.crop, _tiles((0, 0, *image.size), side)))
     small = None
     for tile in _tiles(box, side):
         part = image.crop(tile)
-        part = tones.blendable(tones.eight_bit(part, *levels) if levels else part).reduce(factor)
+        part = tones.blendable(depths.eight_bit(part, *levels) if levels else part).reduce(factor)
         if small is None:
             size = math.ceil((right - left) / factor), math.ceil((bottom - top) / factor)
             small = Image.new(part.mode, size)

@@ -44,20 +44,19 @@ class Format(NamedTuple):
     signature: bytes
     """A pattern for the first bytes of a file."""
     reader: Callable[[IO[bytes]], ImageFile]
-    workspace: int
-    """The most bytes per pixel that the codec holds beside the decoded picture."""
+    copies: int
+    """The most memory that decoding takes, in multiples of the decoded picture."""
 
 
-JPEG = Format("JPEG", "image/jpeg", rb"\xff\xd8\xff", JpegImageFile, 0)
 FORMATS = (
-    JPEG,
-    Format("PNG", "image/png", rb"\x89PNG\r\n\x1a\n", PngImageFile, 0),
-    Format("WebP", "image/webp", rb"RIFF....WEBP", WebPImageFile, 16),
-    Format("GIF", "image/gif", rb"GIF8[79]a", GifImageFile, 2),
-    Format("BMP", "image/bmp", rb"BM.{12}[\x0c-\x7c]\0\0\0", BmpImageFile, 3),
-    Format("TIFF", "image/tiff", rb"II[*+]\0|MM\0[*+]", TiffImageFile, 12),
-    Format("AVIF", "image/avif", rb"....ftyp(avi[fs]|(mif1|msf1)(....){1,8}avi[fs])", AvifImageFile, 24),
-    Format("HEIC", "image/heic", rb"....ftyp(he[iv][cxms]|mif1|msf1)", HeifImageFile, 24),
+    Format("JPEG", "image/jpeg", rb"\xff\xd8\xff", JpegImageFile, 1),
+    Format("PNG", "image/png", rb"\x89PNG\r\n\x1a\n", PngImageFile, 1),
+    Format("WebP", "image/webp", rb"RIFF....WEBP", WebPImageFile, 5),
+    Format("GIF", "image/gif", rb"GIF8[79]a", GifImageFile, 3),
+    Format("BMP", "image/bmp", rb"BM.{12}[\x0c-\x7c]\0\0\0", BmpImageFile, 4),
+    Format("TIFF", "image/tiff", rb"II[*+]\0|MM\0[*+]", TiffImageFile, 4),
+    Format("AVIF", "image/avif", rb"....ftyp(avi[fs]|(mif1|msf1)(....){1,8}avi[fs])", AvifImageFile, 7),
+    Format("HEIC", "image/heic", rb"....ftyp(he[iv][cxms]|mif1|msf1)", HeifImageFile, 7),
 )
 OTHER_FILES = (
     (rb"\Z", "is empty"),

@@ -1,49 +1,141 @@
-"""The structure of a JPEG file (ITU-T T.81, annex B), as far as cheap decoding needs it."""
+"""JPEG files decoded at the smallest scale that will do."""
 
-import re
-from collections.abc import Iterator
-from typing import NamedTuple
+import math
 
-START_OF_SCAN, END_OF_IMAGE, QUANTISATION_TABLES = 0xDA, 0xD9, 0xDB
-SEQUENTIAL, PROGRESSIVE, LOSSLESS = (0xC0, 0xC1, 0xC9), (0xC2, 0xCA), (0xC3, 0xCB)
-MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")  # not stuffing, padding or a restart
-MAX_SCANS = 256  # each costs a pass over the picture, however short it is; encoders write about ten
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
 
+from features import jpeg_huffman as huffman
+from features.jpeg_segments import (
+    HUFFMAN_FRAMES,
+    HUFFMAN_TABLES,
+    LOSSLESS,
+    PROGRESSIVE,
+    RESTART_INTERVAL,
+    START_OF_SCAN,
+    coding,
+    huffman_tables,
+    segments,
+)
 
-class Segment(NamedTuple):
-    marker: int
-    body: bytes
-    start: int
-    end: int
-    """Where the body ends in the file. A scan's coded data follows."""
-
-
-class Coding(NamedTuple):
-    scalable: bool
-    """Whether it can be decoded at 1/2, 1/4 or 1/8 of its size."""
-    buffered: bool
-    """Whether it has several scans, so that the decoder holds every coefficient until the last."""
-
-
-def segments(data: bytes) -> Iterator[Segment]:
-    """The segments up to and including the end marker. Raises EOFError if the file stops before it."""
-    end = 0
-    while found := MARKER.search(data, end):
-        start = found.start()
-        if data[start + 1] == END_OF_IMAGE:
-            yield Segment(END_OF_IMAGE, b"", start, start + 2)
-            return
-        end = start + 2 + int.from_bytes(data[start + 2 : start + 4])
-        yield Segment(data[start + 1], data[start + 4 : end], start, end)
-    raise EOFError("image file is truncated")
+MAX_SEGMENTS = 1000
+"""After the first scan. Every scan costs a pass over the picture, and encoders write about ten."""
 
 
-def coding(data: bytes) -> Coding:
-    frame = None
+def load(image: JpegImageFile, data: bytes, reduction: float) -> Image.Image:
+    """The pixels of an opened file, reduced by 8, 4, 2 or 1, and by no more than `reduction`."""
+    if coding(data).has_many_scans:
+        _check_scans(data)
+    scale = _scale(image, data, reduction)
+    if scale == 8 and (means := block_means(image, data)) is not None:
+        return Image.fromarray(means)
+    image.draft(None, (image.width // scale, image.height // scale))
+    image.decodermaxblock = len(data)  # one call, outside the GIL
+    image.load()
+    return image
+
+
+def memory_needed(image: JpegImageFile, data: bytes, reduction: float) -> int:
+    """Bytes for the reduced pixels, and for every coefficient where libjpeg must keep them between scans."""
+    samples = [across * down for _, across, down, _ in image.layer]
+    coefficients = coding(data).has_many_scans * 2 * sum(samples) / max(*samples, 1)
+    pixels = 4 / _scale(image, data, reduction) ** 2
+    return math.ceil(image.width * image.height * (coefficients + max(pixels, 0.4)))
+
+
+def block_means(image: JpegImageFile, data: bytes) -> NDArray[np.uint8] | None:
+    """The mean RGB of every 8×8 block of an ordinary colour JPEG, for less work than libjpeg needs.
+
+    None for a file that is unusual or damaged, which libjpeg then reads or refuses.
+    """
+    if not _is_ordinary(image, data) or (planes := _dc_planes(image, data)) is None:
+        return None
+    rows, columns = planes.shape[1:]
+    _, unit_across, unit_down, _ = image.layer[0]
+    channels = []
+    for plane, (_, across, down, table) in zip(planes, image.layer, strict=True):
+        coded = plane[: rows * down // unit_down, : columns * across // unit_across]
+        levels = cv2.addWeighted(coded, image.quantization[table][0] / 8, coded, 0, 128, dtype=cv2.CV_8U)
+        channels.append(cv2.resize(levels, (columns, rows)))
+    luma, blue, red = channels
+    rgb = cv2.cvtColor(cv2.merge([luma, red, blue]), cv2.COLOR_YCrCb2RGB)
+    return np.asarray(rgb[: math.ceil(image.height / 8), : math.ceil(image.width / 8)], np.uint8)
+
+
+def _scale(image: JpegImageFile, data: bytes, reduction: float) -> int:
+    most = 1 if coding(data).frame in LOSSLESS else min(reduction, *image.size)
+    return next((scale for scale in (8, 4, 2) if scale <= most), 1)
+
+
+def _check_scans(data: bytes) -> None:
+    later = 0
     for segment in segments(data):
-        if segment.marker in SEQUENTIAL + PROGRESSIVE + LOSSLESS:
-            frame = frame or segment
-        elif segment.marker == START_OF_SCAN and frame:
-            interleaved = segment.body[0] == frame.body[5]
-            return Coding(frame.marker not in LOSSLESS, frame.marker in PROGRESSIVE or not interleaved)
-    raise EOFError("it holds no picture")
+        later += later > 0 or segment.marker == START_OF_SCAN
+        if later > MAX_SEGMENTS:
+            raise ValueError("it has too many scans")
+
+
+def _is_ordinary(image: JpegImageFile, data: bytes) -> bool:
+    """Huffman-coded YCbCr, with the colour planes at the same or a lower resolution."""
+    names = bytes(name for name, *_ in image.layer)
+    sampling = [(across, down) for _, across, down, _ in image.layer]
+    return (
+        coding(data).frame in HUFFMAN_FRAMES
+        and names in (b"\1\2\3", b"\0\1\2")
+        and image.info.get("adobe_transform", 1) == 1
+        and all(table in image.quantization for *_, table in image.layer)
+        and sampling[0] in ((1, 1), (2, 1), (1, 2), (2, 2))
+        and sampling[1] == sampling[2] == (1, 1)
+    )
+
+
+def _dc_planes(image: JpegImageFile, data: bytes) -> NDArray[np.int16] | None:
+    """Shape (3, rows, columns) in blocks, padded to whole units. A subsampled plane fills the top left."""
+    frame, has_many_scans = coding(data)
+    _, across, down, _ = image.layer[0]
+    units = math.ceil(image.height / 8 / down), math.ceil(image.width / 8 / across)
+    luma_blocks = math.ceil(image.height / 8), math.ceil(image.width / 8)
+    planes = np.zeros((3, units[0] * down, units[1] * across), np.int16)
+    full, quick = huffman.empty_tables()
+    definitions: dict[int, bytes] = {}
+    restart_interval = 0
+    for marker, body, end in segments(data):
+        if marker == HUFFMAN_TABLES:
+            definitions.update(huffman_tables(body))
+        elif marker == RESTART_INTERVAL:
+            restart_interval = int.from_bytes(body[:2])
+        elif marker == START_OF_SCAN and (frame not in PROGRESSIVE or body[-3] == 0):
+            while definitions:
+                place, definition = definitions.popitem()
+                huffman.fill_tables(np.frombuffer(definition, np.uint8), full[place], quick[place], place > 3)
+            blocks = _unit_blocks(image, body)
+            is_intact = len(blocks) > 0 and huffman.read_scan(
+                huffman.unstuffed(np.frombuffer(data, np.uint8)[end:]),
+                (full, quick),
+                blocks,
+                luma_blocks if len(blocks) == 1 and blocks[0, 0] == 0 else units,
+                restart_interval,
+                frame not in PROGRESSIVE,
+                body[-1] if frame in PROGRESSIVE else 0,
+                planes,
+            )
+            if not is_intact:
+                return None
+            if not has_many_scans:
+                break
+    return planes
+
+
+def _unit_blocks(image: JpegImageFile, header: bytes) -> NDArray[np.int64]:
+    """The blocks of one coded unit of a scan, as `read_scan` takes them."""
+    places = dict(zip(header[1:-3:2], header[2:-3:2], strict=True))
+    blocks = []
+    for component, (name, across, down, _) in enumerate(image.layer):
+        if name in places:
+            shape = (down, across) if len(places) > 1 else (1, 1)
+            dc, ac = places[name] >> 4 & 3, 4 | places[name] & 3
+            blocks += [(component, *shape, *block, dc, ac) for block in np.ndindex(shape)]
+    return np.array(blocks, np.int64)

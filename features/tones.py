@@ -1,41 +1,12 @@
-"""Samples of any depth, colour space and opacity to the 8-bit sRGB that a viewer shows."""
+"""Pixels of any colour space and opacity to the sRGB that a viewer shows."""
 
 import io
-from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
 from PIL import Image, ImageCms
 
-DEEP_MODES = ("I;16", "I;16L", "I;16B", "I;16N", "I", "F")
-WHITE_LEVELS = (2**8 - 1, 2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1)
 NEARLY_WHITE = 215
-
-
-def sample_range(tiles: Iterable[Image.Image]) -> tuple[float, float]:
-    """The samples that stand for black and white in a deep grey picture, which files seldom state."""
-    low = high = 0.0
-    for tile in tiles:
-        samples = np.nan_to_num(np.asarray(tile), posinf=0, neginf=0)
-        low, high = min(low, float(samples.min())), max(high, float(samples.max()))
-    return low, white_level(high)
-
-
-def white_level(brightest: float) -> float:
-    """1 for unit floats, else the top of the least usual depth that fits, else the sample itself."""
-    if brightest <= 1:
-        return 1
-    return next((level for level in WHITE_LEVELS if level // 4 < brightest <= level), brightest)
-
-
-def eight_bit(tile: Image.Image, black: float, white: float) -> Image.Image:
-    """Deep grey as mode L, or LA if one value is marked transparent."""
-    samples = np.asarray(tile).astype(np.float64)
-    levels = np.nan_to_num(samples, posinf=white, neginf=black).clip(black, white)
-    grey = Image.fromarray(np.rint((levels - black) * (255 / (white - black))).astype(np.uint8))
-    if "transparency" in tile.info:
-        grey.putalpha(Image.fromarray(samples != tile.info["transparency"]))
-    return grey
 
 
 def blendable(tile: Image.Image) -> Image.Image:

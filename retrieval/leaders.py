@@ -23,9 +23,8 @@ REACH = int((THRESHOLD / STEP) ** 2)
 
 TABLES, BITS, DOUBTFUL_BITS = 5, 24, 4
 """A key holds the sides of BITS random planes. A search tries both sides of the planes nearest to it."""
-HASHED_WIDTH = 48
-"""Only the leading values are hashed, as a crop moves the rest most."""
-PLANES = np.random.RandomState(0).choice(np.array([-1, 1], np.int8), (TABLES * BITS, HASHED_WIDTH))
+PLANES = np.random.RandomState(0).choice(np.array([-1, 1], np.int8), (TABLES * BITS, WIDTH))
+PLANES[:, 48:] = 0  # a crop moves the last values of a fingerprint most
 
 NOBODY = 0
 """Slot 0 is never used, so that zeroed memory is an empty table."""
@@ -78,7 +77,7 @@ def _hash(code: Codes) -> Ids:
     for table in range(TABLES):
         for bit in range(BITS):
             side = np.int32(0)
-            for k in range(HASHED_WIDTH):
+            for k in range(WIDTH):
                 side = np.int32(side + PLANES[table * BITS + bit, k] * code[k])
             hashed[table, 0] |= int(side > 0) << bit
             margins[bit] = abs(side) * BITS + bit

@@ -1,0 +1,158 @@
+"""Refusals, limits and damaged files."""
+
+import os
+import random
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from features.decode import DamagedImage, ImageError, ImageTooLarge, UnsupportedImage, decode, memory_needed
+from tests.features.sample_files import encode, png_declaring, scene
+
+FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF"]
+
+
+@pytest.mark.parametrize("read", [decode, memory_needed])
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b'<?xml version="1.0"?>\n<svg xmlns="http://www.w3.org/2000/svg"/>', "SVG"),
+        (b"%PDF-1.7\n\xe2\xe3", "PDF"),
+        (b"%!PS-Adobe-3.0 EPSF-3.0\n", "PostScript"),
+        (b"<!DOCTYPE html><html><svg/>", "web page"),
+        (b"BMW parts, to be ordered\n", "text"),
+        (b"\0\0\0\x18ftypmp42\0\0\0\0", "video"),
+        (b"\0\5\x16\7\0\2\0\0", "not in a known image format"),
+    ],
+)
+def test_other_files_are_named(read, data, cause):
+    with pytest.raises(UnsupportedImage, match=cause):
+        read(data)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("share", [0.5, 0.9])
+def test_a_truncated_file_is_damaged(format, share):
+    data = encode(scene(), format)
+    with pytest.raises(DamagedImage, match="cut short"):
+        decode(data[: int(share * len(data))])
+
+
+def declaring(format, side):
+    data = bytearray(encode(scene(), format))
+    layout, offset = {"JPEG": (">HH", data.find(b"\xff\xc0") + 5), "GIF": ("<HH", 6), "BMP": ("<II", 18)}[
+        format
+    ]
+    struct.pack_into(layout, data, offset, side, side)
+    return bytes(data)
+
+
+@pytest.mark.parametrize("read", [decode, memory_needed])
+def test_the_pixel_limit_is_held_from_the_header(read):
+    for data in [png_declaring(16000, 16001), *(declaring(name, 30000) for name in ("JPEG", "GIF", "BMP"))]:
+        with pytest.raises(ImageTooLarge, match="256 megapixels"):
+            read(data)
+    assert memory_needed(png_declaring(16000, 16000)) > 256_000_000
+
+
+def test_a_200_megapixel_jpeg_is_read_in_little_memory():
+    strip = encode(Image.new("RGB", (16320, 16), (200, 30, 30)), "JPEG")
+    header, start = strip.index(b"\xff\xc0") + 5, strip.index(b"\xff\xda")
+    rows = [strip[start + 14 : -2] + bytes([0xFF, 0xD0 + row % 8]) for row in range(765)]
+    restart_every_row = struct.pack(">3H", 0xFFDD, 4, 16320 // 16)
+    parts = [strip[:header], struct.pack(">H", 12240), strip[header + 2 : start], restart_every_row]
+    data = b"".join([*parts, strip[start : start + 14], *rows])[:-1] + b"\xd9"
+    picture = decode(data)
+    assert (picture.width, picture.height) == (16320, 12240)
+    assert np.abs(picture.rgb.astype(int) - (200, 30, 30)).max() <= 3
+    assert memory_needed(data) < 150e6
+
+
+MEASURE_PEAKS = r"""
+import re, sys
+from pathlib import Path
+from features.decode import decode
+
+def memory(kind):
+    return 1024 * int(re.search(kind + r":\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+for path in sys.argv[1:]:
+    data = Path(path).read_bytes()
+    Path("/proc/self/clear_refs").write_text("5")  # starts this process's peak afresh
+    before = memory("VmRSS")
+    decode(data)
+    print(memory("VmHWM") - before)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+def test_memory_needed_is_above_the_peak(tmp_path):
+    large = Image.new("RGB", (5000, 4000), "teal")
+    files = [
+        encode(large.convert("CMYK"), "JPEG", progressive=True),
+        encode(large.convert("RGBA"), compress_level=1),
+        encode(Image.new("I;16", large.size, 900), compress_level=1),
+        encode(large, "TIFF", compression="packbits", strip_size=2**30, tiffinfo={274: 6}),
+    ]
+    paths = [tmp_path / str(n) for n in range(len(files))]
+    for path, data in zip(paths, files, strict=True):
+        path.write_bytes(data)
+    root = Path(__file__).parents[2]
+    peaks = subprocess.check_output([sys.executable, "-c", MEASURE_PEAKS, *paths], cwd=root).split()
+    for data, peak in zip(files, peaks, strict=True):
+        assert 20e6 < int(peak) < memory_needed(data)
+
+
+def seed_files():
+    image, wide = scene(), scene(3100, 20)
+    exif = Image.Exif()
+    exif[274] = 6
+    return [
+        *(encode(image, format) for format in FORMATS),
+        *(encode(image.convert("RGBA"), format, exif=exif.tobytes()) for format in ("PNG", "WEBP", "AVIF")),
+        *(
+            encode(scene(), format, save_all=True, append_images=[scene().rotate(9)])
+            for format in ("GIF", "PNG", "WEBP", "MPO", "TIFF")
+        ),
+        *(encode(image, "TIFF", compression=name) for name in ("tiff_lzw", "jpeg")),
+        *(encode(image.convert("L").convert(mode), "TIFF") for mode in ("1", "I;16", "F")),
+        encode(image.convert("P"), transparency=3),
+        encode(image.convert("CMYK"), "JPEG", exif=exif),
+        encode(wide, "JPEG"),
+        encode(wide, "JPEG", progressive=True),
+        encode(wide, "JPEG", restart_marker_blocks=5, subsampling=0, optimize=True),
+    ]
+
+
+def mutated(data, chance):
+    data = bytearray(data)
+    for _ in range(chance.choice([1, 1, 2, 8])):
+        at = chance.randrange(min(len(data), chance.choice([64, 700, len(data)])))
+        length = chance.choice([1, 1, 2, 4])
+        data[at : at + length] = chance.choice(
+            [chance.randbytes(length), b"\xff" * length, bytes(length), b""]
+        )
+    return bytes(data[: chance.randrange(len(data))] if chance.random() < 0.2 else data)
+
+
+def test_altered_files_are_read_or_refused():
+    chance, seeds, refused = random.Random(0), seed_files(), 0
+    count = int(os.environ.get("LOOKALIKE_TEST_MUTATIONS", 400))
+    for n in range(count):
+        data = mutated(seeds[n % len(seeds)], chance)
+        try:
+            assert memory_needed(data) > 0
+            rgb = decode(data).rgb
+        except ImageError as error:
+            assert not isinstance(error.__cause__, AssertionError | Warning)
+            refused += 1
+        else:
+            assert (rgb.dtype, rgb.shape[2]) == (np.uint8, 3)
+            assert 0 < min(rgb.shape[:2]) <= max(rgb.shape[:2]) <= 1024
+    assert 0 < refused < count
