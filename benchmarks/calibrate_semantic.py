@@ -24,7 +24,8 @@ from features.semantic.embedder import PROMPT
 DAMPED = 32
 TOLERATED = 10
 """A direction with this many times the average variance within classes has its variance halved."""
-WEIGHTS = {"siglip": 5.7, "dinov2": 5.7}
+WEIGHTS = {"siglip": 2.0, "dinov2": 1.5}
+"""Beside the classical features' 1. A little above the best on the pictures that those were fitted on."""
 EVERYDAY_WORDS = (
     "dog, city, tree, people, car, sky, table, river, toy, bird, room, pattern, "
     "boat, fruit, night, sport, book, machine, garden, painting, fish, road, child, tool"
@@ -75,7 +76,7 @@ def main() -> None:
     args = parser.parse_args()
     classes = [each for folder in args.folders for each in sorted(folder.iterdir()) if each.is_dir()]
     for name in args.model or MODELS:
-        embedder = Embedder(name, user_cache_path("lookalike") / "models")
+        embedder = Embedder(name, user_cache_path("lookalike"))
         calibrate(embedder, [embed_class(embedder, each) for each in classes])
         print(f"Wrote {calibration_file(embedder.descriptor)} and {centring_file(embedder.model.version)}")
 

@@ -28,7 +28,7 @@ Embed = Callable[[list[Pixels]], Floats]
 
 
 def with_lookalike(model: Model, pool: Executor) -> Embed:
-    embedder = Embedder(model.repository, user_cache_path("lookalike") / "models")
+    embedder = Embedder(model.repository, user_cache_path("lookalike"))
     return lambda pictures: np.array(list(pool.map(embedder.descriptor.extract, map(Frame, pictures))))
 
 

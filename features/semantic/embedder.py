@@ -27,7 +27,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 class Embedder:
     """One model, loaded on first use. Any number of threads may call it; each call uses one core.
 
-    Converted models are kept in `cache`. The published files come from `folder`, or else from the hub.
+    Converted models are kept in `cache`/models. The published files come from `folder`, or else the hub.
     """
 
     def __init__(self, model: str, cache: Path, folder: Path | None = None) -> None:
@@ -100,7 +100,7 @@ class Embedder:
 
             return TOWERS[self.model.family, tower](self.model, published_files(self.model, self.folder))
 
-        path = cached(self.cache, f"{self.model.version}-{tower}", convert)
+        path = cached(self.cache / "models", f"{self.model.version}-{tower}", convert)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the caller's own thread: no pool, and so no spinning
         # The graph is already fused, and the runtime's SkipLayerNormalization is slower than its parts.

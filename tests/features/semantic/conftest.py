@@ -3,7 +3,7 @@ import pytest
 
 from features.semantic import DEFAULT_MODEL, Embedder, ModelUnavailable
 
-CACHE = platformdirs.user_cache_path("lookalike") / "models"
+CACHE = platformdirs.user_cache_path("lookalike")
 
 
 @pytest.fixture(scope="session")

@@ -38,10 +38,11 @@ except ModelUnavailable as error:
 
 
 def damaged_copy(embedder, folder):
-    path = folder / copies(embedder.cache, CONVERTED)[0].name
-    content = bytearray((embedder.cache / path.name).read_bytes())
+    sound = copies(embedder.cache / "models", CONVERTED)[0]
+    content = bytearray(sound.read_bytes())
     content[len(content) // 2] ^= 1
-    path.write_bytes(content)
+    folder.mkdir()
+    (folder / sound.name).write_bytes(content)
 
 
 def test_construction_touches_nothing(tmp_path):
@@ -98,14 +99,14 @@ def test_a_wrong_folder_is_named(tmp_path):
 
 
 def test_one_flipped_bit_is_noticed_and_mended_from_a_folder(dinov2, tmp_path):
-    damaged_copy(dinov2, tmp_path)
+    damaged_copy(dinov2, tmp_path / "models")
     embedder = Embedder(NAME, tmp_path, tmp_path)
     with pytest.raises(ModelUnavailable, match="is damaged and must be converted again"):
         embedder.load()
     shutil.copy(from_hub(DINOV2, WEIGHTS), tmp_path / WEIGHTS)
     frame = Frame(data.coffee())
     assert embedder.descriptor.extract(frame) @ dinov2.descriptor.extract(frame) > 0.99
-    assert len(copies(tmp_path, CONVERTED)) == 1
+    assert len(copies(tmp_path / "models", CONVERTED)) == 1
 
 
 def test_a_cache_that_cannot_be_written_is_named(tmp_path):
