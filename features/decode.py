@@ -20,6 +20,7 @@ from features.formats import (
     ImageTooLarge,
     UnsupportedImage,
     identify,
+    pixels_held,
     read_header,
     refusing,
 )
@@ -39,7 +40,7 @@ __all__ = [
 REDUCED_SIDE = 512
 """Larger pictures are reduced by a whole factor, to a longer side of between this and twice this."""
 TILE_SIDE = 512
-FIXED_MEMORY = 48 * 2**20
+FIXED_MEMORY = 64 * 2**20
 """Covers one tile in every mode it passes through, the reduced picture and the codec's tables."""
 
 Box = tuple[int, int, int, int]
@@ -112,7 +113,7 @@ def memory_needed(data: bytes, region: Region | None = None) -> int:
             pixels = jpeg.memory_needed(file, data, _spare_resolution(file, stored))
         else:
             depth = 1 if file.mode in ("1", "L", "P") else 4
-            pixels = file.width * file.height * depth * (format.copies + 3 * depths.is_deep_colour(file))
+            pixels = pixels_held(file) * depth * (format.copies + 3 * depths.is_deep_colour(file))
         row_buffers = 256 * file.width + 32 * file.height
         return FIXED_MEMORY + 3 * len(data) + pixels + row_buffers
 

@@ -29,8 +29,8 @@ def white_level(brightest: float) -> float:
 
 def eight_bit(tile: Image.Image, black: float, white: float) -> Image.Image:
     """Deep grey as mode L, or LA if one value is marked transparent."""
-    samples = np.asarray(tile).astype(np.float64)
-    levels = np.nan_to_num(samples, posinf=white, neginf=black).clip(black, white)
+    samples = np.asarray(tile)
+    levels = np.nan_to_num(samples, posinf=white, neginf=black).astype(np.float64)
     grey = Image.fromarray(np.rint((levels - black) * (255 / (white - black))).astype(np.uint8))
     if "transparency" in tile.info:
         grey.putalpha(Image.fromarray(samples != tile.info["transparency"]))

@@ -12,7 +12,7 @@ from features.descriptor import Descriptor, Floats
 from features.frame import Frame
 
 SIDE = 32
-GREY_TERMS, COLOUR_TERMS, EDGE_TERMS = 35, 5, 14
+GREY_TERMS, COLOUR_TERMS, EDGE_TERMS = 34, 5, 14
 SIZE = 64
 OPPONENTS = np.array([[0.299, 0.587, 0.114], [0.5, -0.5, 0], [0.25, 0.25, -0.5]], np.float32)
 
@@ -40,7 +40,7 @@ COLOUR_WAVES = 0.1 * np.cos(np.outer(np.arange(SIZE) ** 2, [1, 2, 3]))
 
 
 def fingerprint(frame: Frame) -> Floats:
-    """Shape (64,): contrast (1), tint (2), edges (14), colour (12), grey (35). The least stable come last."""
+    """Shape (64,): tone (4), edges (14), colour (12) and grey (34), with the least stable last."""
     sampled = cv2.resize(frame.rgb, (4 * SIDE, 4 * SIDE))
     small = cv2.resize(sampled, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
     planes = OPPONENTS @ small.reshape(-1, 3).T.astype(np.float32)
@@ -56,8 +56,12 @@ def fingerprint(frame: Frame) -> Floats:
     slope = np.hypot(*np.gradient(planes[0].reshape(SIDE, SIDE)))
     edges = COSINES[: 1 + EDGE_TERMS] @ np.sqrt(slope.ravel() + 0.25)
 
-    tint = mean[1:] / (mean[0] + 20)
-    values = np.concatenate([[0.4 * np.log(contrast / 100)], 1.5 * tint, 1.3 * edges[1:] / edges[0], layout])
+    # The colour of what stands out, which tells apart the variants of a small product on white.
+    salience = np.square(planes - mean[:, None]).sum(axis=0) * (260 - planes[0]) + 1
+    light, *tint = planes @ salience / salience.sum() + (80, 0, 0)
+    tone = [0.3 * np.log(contrast / 100), 0.8 * np.log(light / 150), *(2.5 * np.array(tint) / light)]
+
+    values = np.concatenate([tone, 1.3 * edges[1:] / edges[0], layout])
     # A plain colour has no pattern to know it by, so it is given one that turns quickly with the colour.
     plainness = np.exp(-pattern @ pattern)
     return np.asarray(values + plainness * np.cos(COLOUR_WAVES @ mean + np.arange(SIZE)) / 4, np.float32)

@@ -14,7 +14,7 @@ from PIL.GifImagePlugin import GifImageFile
 from PIL.ImageFile import ImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
-from PIL.TiffImagePlugin import TiffImageFile
+from PIL.TiffImagePlugin import TILELENGTH, TILEWIDTH, TiffImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 from pillow_heif.as_plugin import HeifImageFile
 
@@ -85,9 +85,16 @@ def identify(data: bytes) -> Format:
 def read_header(data: bytes, format: Format) -> ImageFile:
     """The first frame, not yet decoded. Call this, and decode, inside `refusing`."""
     image = format.reader(io.BytesIO(data))
-    if image.width * image.height > MAX_PIXELS:
+    if pixels_held(image) > MAX_PIXELS:
         raise Image.DecompressionBombError
     return image
+
+
+def pixels_held(image: ImageFile) -> int:
+    """The picture's area, or that of one tile of a TIFF that declares tiles larger than itself."""
+    tags = image.tag_v2 if isinstance(image, TiffImageFile) else None
+    tile = int(tags.get(TILEWIDTH, 0)) * int(tags.get(TILELENGTH, 0)) if tags else 0
+    return max(image.width * image.height, tile)
 
 
 @contextmanager

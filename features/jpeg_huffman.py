@@ -5,7 +5,7 @@ codes cover, and they are stepped over at once.
 """
 
 import numpy as np
-from numba import uint64
+from numpy import uint64
 from numpy.typing import NDArray
 
 from features.compiled import compiled
@@ -62,7 +62,7 @@ def fill_tables(definition: Bytes, full: Table, quick: Table, is_ac: bool) -> No
 
 
 @compiled
-def _word(stream: Bytes, at: int) -> int:
+def _word(stream: Bytes, at: int) -> uint64:
     """Eight bytes, the first of them highest. This compiles to a single load."""
     word = uint64(0)
     for n in range(8):
@@ -95,7 +95,7 @@ def unstuffed(data: Bytes) -> Bytes:
 
 
 @compiled
-def _past_coefficients(stream: Bytes, position: int, full: Table, quick: Table, table: int) -> int:
+def _past_coefficients(stream: Bytes, position: int, full: Table, quick: Table, table: uint64) -> int:
     """The bit position after one block's AC coefficients, or -1 at a code that is not in the table."""
     coefficient = 1
     while True:
@@ -109,7 +109,7 @@ def _past_coefficients(stream: Bytes, position: int, full: Table, quick: Table, 
             position += entry & 63
             coefficient += entry >> 8
             if entry & ENDS_BLOCK:
-                return position
+                return int(position)
         else:
             continue
         # A long code, or one near the last coefficient, after which a block ends with no code to say so.
@@ -120,7 +120,7 @@ def _past_coefficients(stream: Bytes, position: int, full: Table, quick: Table, 
         if entry == 0:
             return -1
         if coefficient >= 64 or not (symbol & 15 or symbol == SIXTEEN_ZEROS):
-            return position
+            return int(position)
 
 
 @compiled

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from retrieval.leaders import WIDTH, Codes, empty_store, encode, release, settle
+from retrieval.leaders import WIDTH, Codes, Slots, empty_store, encode, release, settle
 from retrieval.metric import Floats, Ids
 
 
@@ -11,6 +11,15 @@ class Duplicates:
 
     Changes are noted at once and worked through at the next reading. Not safe for concurrent calls.
     """
+
+    _ids: Ids
+    """In ascending order."""
+    _slots: Slots
+    """Where each of `_ids` lies in the store."""
+    _next_slot: int
+    _settled: int
+    """How many of the first `_ids` have their right leader."""
+    _groups: list[Ids] | None
 
     def __init__(self, ids: Ids, prints: Floats) -> None:
         order = np.argsort(ids, kind="stable")
@@ -64,7 +73,7 @@ class Duplicates:
         self._slots = np.arange(1, self._next_slot, dtype=np.int32)
         self._store.ids[self._slots], self._store.codes[self._slots] = ids, codes
         self._settled = 0
-        self._groups: list[Ids] | None = None
+        self._groups = None
 
     def _changed(self, position: int) -> None:
         self._settled = min(self._settled, position)

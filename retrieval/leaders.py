@@ -57,7 +57,8 @@ def empty_store(capacity: int) -> Store:
 
 def encode(prints: Floats) -> Codes:
     steps = prints * np.float32(1 / STEP)
-    return np.rint(steps, out=steps).clip(-127, 127, out=steps).astype(np.int8)
+    np.rint(steps, out=steps).clip(-127, 127, out=steps)
+    return steps.astype(np.int8)
 
 
 @compiled

@@ -78,5 +78,5 @@ def test_stored_values():
     values = print_of(scene())
     assert (values.shape, values.dtype) == ((FINGERPRINT.size,), np.float32)
     np.testing.assert_allclose(
-        values[::9], [0.215, -0.05, 0.109, -0.276, -0.079, -0.211, -0.243, -0.2], atol=0.005
+        values[::9], [0.157, 0.245, 0.014, -0.238, -0.047, -0.1, 0.105, 0.018], atol=0.005
     )

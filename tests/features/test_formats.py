@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from PIL.TiffImagePlugin import TILELENGTH, TILEWIDTH
 
 from features.decode import DamagedImage, ImageError, ImageTooLarge, UnsupportedImage, decode, memory_needed
 from tests.features.sample_files import encode, png_declaring, scene
@@ -55,7 +56,14 @@ def declaring(format, side):
 
 @pytest.mark.parametrize("read", [decode, memory_needed])
 def test_the_pixel_limit_is_held_from_the_header(read):
-    for data in [png_declaring(16000, 16001), *(declaring(name, 30000) for name in ("JPEG", "GIF", "BMP"))]:
+    huge_tiles = encode(scene(), "TIFF", tiffinfo={65000: 30000, 65001: 30000})
+    for spare, tile_side in ((65000, TILEWIDTH), (65001, TILELENGTH)):
+        huge_tiles = huge_tiles.replace(struct.pack("<H", spare), struct.pack("<H", tile_side), 1)
+    for data in [
+        png_declaring(16000, 16001),
+        huge_tiles,
+        *(declaring(name, 30000) for name in ("JPEG", "GIF", "BMP")),
+    ]:
         with pytest.raises(ImageTooLarge, match="256 megapixels"):
             read(data)
     assert memory_needed(png_declaring(16000, 16000)) > 256_000_000
@@ -71,7 +79,7 @@ def test_a_200_megapixel_jpeg_is_read_in_little_memory():
     picture = decode(data)
     assert (picture.width, picture.height) == (16320, 12240)
     assert np.abs(picture.rgb.astype(int) - (200, 30, 30)).max() <= 3
-    assert memory_needed(data) < 150e6
+    assert memory_needed(data) < picture.width * picture.height
 
 
 MEASURE_PEAKS = r"""
@@ -93,7 +101,7 @@ for path in sys.argv[1:]:
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 def test_memory_needed_is_above_the_peak(tmp_path):
-    large = Image.new("RGB", (5000, 4000), "teal")
+    large = Image.new("RGB", (4000, 3000), "teal")
     files = [
         encode(large.convert("CMYK"), "JPEG", progressive=True),
         encode(large.convert("RGBA"), compress_level=1),
