@@ -4,8 +4,9 @@
 
 LABELLED has the subfolders building, intermediate and non-building. Its pictures are small, square and grey,
 and the classifier must not depend on that. So each is also seen in another shape and sharpness, and the
-colour PHOTOS (any folders, unlabelled) show which features see colour and how a photo's vector moves when
-it is made small, square and grey. The former are left out; the latter counts as noise.
+colour PHOTOS (folders of subfolders) show which features see colour and how a photo's vector moves when
+it is made small, square and grey. The former are left out; the latter counts as noise. The names of those
+subfolders play no part in the fit; further photos of the first folder are classified as a check.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import json
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -25,7 +27,6 @@ from app.services.space import Space
 from app.settings import Settings, cores
 from features.descriptor import Descriptor, Pixels
 from features.frame import Frame
-from features.reference import reference
 from features.registry import CLASSICAL
 from features.semantic import MODELS, Embedder
 from retrieval.classifiers import class_means, log_posterior
@@ -33,10 +34,11 @@ from retrieval.metric import Doubles, Ids
 
 View = Callable[[Pixels, np.random.Generator], Pixels]
 
-PHOTOS_EACH, FOLDS = 150, 10
+PHOTOS_EACH, CHECKED, FOLDS = 150, 500, 10
 COLOUR_BLIND = 0.02
 """The share of its reference variance by which a feature may move when a photo turns grey."""
-NOISE, SHRINKAGE, SEMANTIC_WEIGHT = 1.0, 1.0, 4.0
+NOISE = 2.0
+"""How much the shifts of photos count, against the spread within a class."""
 
 
 def as_it_is(rgb: Pixels, _: np.random.Generator) -> Pixels:
@@ -64,14 +66,14 @@ def varied(rgb: Pixels, random: np.random.Generator) -> Pixels:
     return (255 * (crop / 255) ** random.uniform(0.7, 1.4)).astype(np.uint8)
 
 
-def vectors_of(paths: Sequence[Path], views: Sequence[View], descriptor_set: Sequence[Descriptor]) -> Doubles:
+def vectors_of(paths: Sequence[Path], views: Sequence[View], descriptors: Sequence[Descriptor]) -> Doubles:
     """Shape (views, images, width)."""
-    space = Space(descriptor_set)
+    space = Space(descriptors)
 
     def see(number: int) -> Doubles:
         rgb, random = read_frame(paths[number]).picture, np.random.default_rng(number)
         frames = [Frame(view(rgb, random)) for view in views]
-        return space.vectors({d.name: np.array([d.extract(f) for f in frames]) for d in descriptor_set})
+        return space.vectors({d.name: np.array([d.extract(f) for f in frames]) for d in descriptors})
 
     with ThreadPoolExecutor(cores()) as pool:
         seen = track(pool.map(see, range(len(paths))), "Reading images", len(paths), transient=True)
@@ -99,11 +101,9 @@ class Training:
         means, layout = class_means(rows, labels), self.space.layout
         within = rows - means[labels]
         covariance = within.T @ within / len(rows) + NOISE * self.shifts.T @ self.shifts / len(self.shifts)
-        variance = covariance.diagonal()
-        floor = layout.spread(layout.total(variance) / layout.sizes)
-        slopes = np.linalg.solve(
-            covariance + SHRINKAGE * np.diag(variance + floor) / 2, (means - means.mean(axis=0)).T
-        ).T
+        floor = layout.spread(layout.total(covariance.diagonal()) / layout.sizes)
+        covariance += np.diag(covariance.diagonal() + floor) / 2 * layout.width / len(among)
+        slopes = np.linalg.solve(covariance, (means - means.mean(axis=0)).T).T
         return slopes, -slopes * (means + means.mean(axis=0)) / 2
 
     def held_out(self) -> Doubles:
@@ -116,30 +116,39 @@ class Training:
         return likelihoods
 
 
-def fitted(name: str, training: Training) -> dict[str, dict[str, list[float]]]:
-    """The parameters to ship, scaled so that held-out posteriors are neither timid nor overconfident."""
+def calibrated(training: Training) -> tuple[Doubles, Doubles]:
+    """The discriminant, scaled so that held-out posteriors are neither timid nor overconfident."""
     held_out, labels = training.held_out(), training.labels
-    accuracies = np.mean(held_out.argmax(axis=2) == labels, axis=1)
-    print(f"| {name} | {accuracies[0]:.3f} | {accuracies[1:].mean():.3f} |")
+    plain, on_varied = np.mean(held_out.argmax(axis=2) == labels, axis=1)
+    print(f"  cross-validated accuracy {plain:.3f}, on varied copies {on_varied:.3f}")
 
     def fitness(gain: float) -> float:
         return sum(log_posterior(gain * view)[np.arange(len(labels)), labels].sum() for view in held_out)
 
     gain = max(np.geomspace(0.05, 2, 17), key=fitness)
-    slopes, intercepts = (gain * each for each in training.discriminant(np.arange(len(labels))))
+    slopes, intercepts = training.discriminant(np.arange(len(labels)))
+    return gain * slopes, gain * intercepts
+
+
+def stored(space: Space, slopes: Doubles, intercepts: Doubles) -> dict[str, object]:
+    def rounded(numbers: Doubles) -> list[float]:
+        return [float(f"{number:.4g}") for number in numbers]
+
     return {
         descriptor.key: {
-            "slopes": [rounded(row) for row in slopes[:, part] / reference(descriptor).scale],
-            "intercepts": rounded(intercepts[:, part].sum(axis=1)),
+            "calibration": Space([descriptor]).version,
+            "slopes": [rounded(row) for row in slopes[:, space.layout.slices[name]]],
+            "intercepts": rounded(intercepts[:, space.layout.slices[name]].sum(axis=1)),
         }
-        for descriptor, part in zip(
-            training.space.descriptors.values(), training.space.layout.slices.values(), strict=True
-        )
+        for name, descriptor in space.descriptors.items()
     }
 
 
-def rounded(numbers: Doubles) -> list[float]:
-    return [float(f"{number:.5g}") for number in numbers]
+def print_labels_given(paths: Sequence[Path], said: Ids) -> None:
+    folders = np.array([path.parent.name for path in paths])
+    for name in np.unique(folders):
+        counts = np.bincount(said[folders == name], minlength=len(LABELS))
+        print(f"  {name}: " + ", ".join(f"{n} {label}" for n, label in zip(counts, LABELS, strict=True)))
 
 
 def main() -> None:
@@ -150,21 +159,28 @@ def main() -> None:
     paths = class_files(arguments.labelled)
     labels = np.array([LABELS.index(path.parent.name) for path in paths])
     photos = [path for folder in arguments.photos for path in class_files(folder)[:PHOTOS_EACH]]
+    checked = class_files(arguments.photos[0])[PHOTOS_EACH:][:CHECKED]
 
-    def seen_by(descriptors: Sequence[Descriptor]) -> tuple[Doubles, Doubles]:
+    @cache
+    def seen_by(*descriptors: Descriptor) -> tuple[Doubles, Doubles, Doubles]:
         whole, reduced = vectors_of(photos, [as_it_is, like_the_set], descriptors)
-        return vectors_of(paths, [as_it_is, varied], descriptors), whole - reduced
+        [to_check] = vectors_of(checked, [as_it_is], descriptors)
+        return vectors_of(paths, [as_it_is, varied], descriptors), whole - reduced, to_check
+
+    def fit(name: str, *groups: Sequence[Descriptor]) -> dict[str, object]:
+        parts = zip(*(seen_by(*group) for group in groups), strict=True)
+        views, shifts, to_check = (np.concatenate(each, axis=-1) for each in parts)
+        space = Space([descriptor for group in groups for descriptor in group])
+        print(name)
+        slopes, intercepts = calibrated(Training(space, views, labels, shifts))
+        print_labels_given(checked, np.argmax(to_check @ slopes.T + intercepts.sum(axis=1), axis=1))
+        return stored(space, slopes, intercepts)
 
     classical = colour_blind(photos)
-    views, shifts = seen_by(classical)
-    print("| Fit | Cross-validated accuracy | On varied copies |\n| --- | --- | --- |")
-    fits = {CLASSICAL_FIT: fitted(CLASSICAL_FIT, Training(Space(classical), views, labels, shifts))}
+    fits = {CLASSICAL_FIT: fit(CLASSICAL_FIT, classical)}
     for model in MODELS:
         semantic = Embedder(model, Settings().cache).descriptor
-        more_views, more_shifts = seen_by([semantic])
-        space = Space([*classical, semantic])
-        training = Training(space, np.dstack([views, more_views]), labels, np.hstack([shifts, more_shifts]))
-        fits[semantic.key] = fitted(semantic.key, training)
+        fits[semantic.key] = fit(semantic.key, classical, [semantic])
     PARAMETERS.write_text(json.dumps(fits, separators=(",", ":")).replace("},", "},\n") + "\n")
 
 

@@ -18,7 +18,7 @@ from retrieval.metric import Doubles, Floats, Ids, Layout
 Rule = Callable[[Doubles], Doubles]
 """Offsets from the examples' mean (m, d) to scores (m, classes)."""
 
-SHRINKAGE = 0.15
+SHRINKAGE = 0.25
 TEMPERING = 0.5
 CERTAIN = 30.0
 """Log odds beyond which a posterior differs from 1 by less than 1e-13."""

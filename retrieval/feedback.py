@@ -19,9 +19,10 @@ PENALTY = 0.3
 UNJUDGED_WEIGHT = 0.15
 REFERENCE_EXAMPLES = 5
 TEMPERING = 0.5
-RADIUS_GAIN = 2.0
-CURVATURE_FLOOR = 0.5
-TRUST_IN_START = 0.1
+CONTRAST = 1.5
+RADIUS_GAIN = 2.5
+LEAST_CURVATURE = 0.1
+TRUST_IN_START = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,8 +104,8 @@ def discriminant(sample: Sample) -> Metric:
     n = np.count_nonzero(liked)
     centre, variance = sample.relevant_moments() if n else (layout.mean, layout.variance)
     w = _balanced(layout, (n * variance + REFERENCE_EXAMPLES * layout.variance) ** -0.25)
-    u = sample.prior**TEMPERING / np.sum(sample.prior**TEMPERING)
-    scale = np.sqrt(layout.spread(u) * w)
+    u = sample.prior**TEMPERING * _contrast(sample, centre, w) ** CONTRAST
+    scale = np.sqrt(layout.spread(u / u.sum()) * w)
 
     columns = np.empty((len(grades), layout.width + len(u)), np.float32)
     offsets = np.subtract(sample.rows, centre.astype(np.float32), out=columns[:, : layout.width])
@@ -115,14 +116,26 @@ def discriminant(sample: Sample) -> Metric:
     surprise = np.where(grades == 0, 0, liked - expected)
     fitted = ridge(columns, surprise, np.where(grades == 0, UNJUDGED_WEIGHT, np.abs(grades)), PENALTY)
     slope, curvature = fitted[: layout.width], -RADIUS_GAIN * fitted[layout.width :]
-    # A distance must curve upwards in every feature. The floor also keeps the point near the data.
-    curvature = np.maximum(curvature, CURVATURE_FLOOR * np.abs(curvature[u > 0]).mean() + 1e-6)
+    # A distance must curve upwards in every feature. That also keeps the point near the data.
+    curvature = np.maximum(curvature, 0) + LEAST_CURVATURE
 
     learned, kept = layout.spread(curvature) * scale**2, trust * start.weights
     pull = slope * scale / 2 + kept * (start.point - centre)
     weights = learned + kept
     step = np.divide(pull, weights, out=np.zeros(layout.width), where=weights > 0)
     return _two_levels(layout, centre + step, weights)
+
+
+def _contrast(sample: Sample, centre: Doubles, w: Doubles) -> Doubles:
+    """By feature, how much farther from the centre the irrelevant images lie than the relevant ones."""
+    layout = sample.start.layout
+    usual = layout.variance + (layout.mean - centre) ** 2
+
+    def radius(rows: Floats) -> Doubles:
+        squares = np.square(rows - centre.astype(np.float32)).sum(axis=0) + REFERENCE_EXAMPLES * usual
+        return layout.total(w * squares) / (len(rows) + REFERENCE_EXAMPLES)
+
+    return radius(sample.rows[sample.grades < 0]) / radius(sample.rows[sample.grades > 0])
 
 
 def _expectation(sample: Sample) -> tuple[float, Doubles]:

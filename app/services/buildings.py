@@ -10,12 +10,11 @@ import numpy as np
 
 from app.errors import Unavailable
 from app.services.space import Space
-from features.reference import reference
 from retrieval.classifiers import log_posterior
 from retrieval.metric import Doubles, Floats
 
 PARAMETERS = Path(__file__).with_name("buildings.json")
-"""Fits by name, each with a `Term` for every feature key that it reads, on unscaled vectors."""
+"""Fits by name, each with a `Term` for every feature key that it reads."""
 CLASSICAL_FIT = "classical"
 """The other fits are named by the key of the semantic feature that they add."""
 LABELS = ("building", "intermediate", "non-building")
@@ -48,7 +47,7 @@ def built_in(space: Space) -> BuiltIn:
     terms = tuple(
         Term(
             space.layout.slices[name],
-            np.transpose(stored["slopes"] * reference(descriptor).scale),
+            np.transpose(stored["slopes"]),
             np.array(stored["intercepts"]),
         )
         for name, descriptor in space.descriptors.items()
@@ -56,6 +55,6 @@ def built_in(space: Space) -> BuiltIn:
     )
     if not terms:
         raise Unavailable(
-            "No feature that `buildings` reads is in use. See GET /status, and ask again once they are filled in."
+            "No feature that `buildings` reads is in use. Ask again once GET /status shows them filled in."
         )
     return BuiltIn(terms)

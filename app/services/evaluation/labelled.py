@@ -36,6 +36,8 @@ class Labelled:
     """Images in a shuffled order, so that neither ties nor the first few of them favour a class."""
 
     paths: list[Path]
+    names: list[str]
+    """The paths within the folder, as text."""
     labels: Ids
     """Each image's place in `classes`."""
     classes: list[str]
@@ -59,17 +61,18 @@ def read_folder(folder: Path, descriptors: Sequence[Descriptor], track: Track = 
     with closing(extractor), ThreadPoolExecutor(extractor.feeders) as pool:
         extracted = track(pool.map(extract, files), description="Reading images", total=len(files))
         read = {path: values for values, path in zip(extracted, files, strict=True) if values}
-    names = {path: class_name(folder, path) for path in read}
-    classes = sorted(name for name, count in Counter(names.values()).items() if count > 1)
+    class_of = {path: as_text(path.relative_to(folder).parts[0]) for path in read}
+    classes = sorted(name for name, count in Counter(class_of.values()).items() if count > 1)
     if len(classes) < 2:
         raise Invalid(
             f"{folder} does not hold two classes. Give a folder with one subfolder for each class, "
             "and at least two images in each."
         )
-    paths = [path for path in read if names[path] in classes]
+    paths = [path for path in read if class_of[path] in classes]
     return Labelled(
         paths=paths,
-        labels=np.array([classes.index(names[path]) for path in paths]),
+        names=[as_text(path.relative_to(folder)) for path in paths],
+        labels=np.array([classes.index(class_of[path]) for path in paths]),
         classes=classes,
         values={d.name: np.array([read[path][n] for path in paths]) for n, d in enumerate(descriptors)},
         skipped=len(files) - len(paths),
@@ -86,11 +89,7 @@ def class_files(folder: Path) -> list[Path]:
     return [files[n] for n in np.random.default_rng(0).permutation(len(files))]
 
 
-def class_name(folder: Path, path: Path) -> str:
-    return printable(path.relative_to(folder).parts[0])
-
-
-def printable(name: str | Path) -> str:
+def as_text(name: str | Path) -> str:
     """A file name as text, even if its bytes are not UTF-8."""
     return str(name).encode(errors="surrogateescape").decode(errors="replace")
 

@@ -15,7 +15,7 @@ DEPTHS = (10, 20, 40, 80)
 class Score:
     """Means over queries. A query is left out of its own results."""
 
-    hits: dict[int, float]
+    hits: dict[str, float]
     """Images of the query's class among the first 10, 20, 40 and 80."""
     precision_at_20: float
     mean_average_precision: float
@@ -26,8 +26,8 @@ class RankingQuality:
     overall: Score
     by_class: dict[str, Score]
     precision_by_recall: Doubles
-    """At each of `measures.RECALLS`."""
-    worst_queries: Ids
+    """At recalls of 0.05, 0.10 and so on."""
+    worst_queries: list[str]
     """The worst query of each class, worst first."""
 
 
@@ -38,8 +38,8 @@ def measure_ranking(bench: Bench, queries: Ids) -> RankingQuality:
     average_precision = np.array([measures.precisions(each).mean() for each in relevant])
 
     def score(among: Ids) -> Score:
-        by_depth = dict(zip(DEPTHS, hits[among].mean(axis=0).tolist(), strict=True))
-        return Score(by_depth, by_depth[20] / 20, float(average_precision[among].mean()))
+        by_depth = dict(zip(map(str, DEPTHS), hits[among].mean(axis=0).tolist(), strict=True))
+        return Score(by_depth, by_depth["20"] / 20, float(average_precision[among].mean()))
 
     members = {label: np.flatnonzero(labels[queries] == label) for label in np.unique(labels[queries])}
     worst = np.array([among[average_precision[among].argmin()] for among in members.values()])
@@ -47,5 +47,7 @@ def measure_ranking(bench: Bench, queries: Ids) -> RankingQuality:
         overall=score(np.arange(len(queries))),
         by_class={bench.images.classes[label]: score(among) for label, among in members.items()},
         precision_by_recall=np.mean([measures.precision_at_recalls(each) for each in relevant], axis=0),
-        worst_queries=queries[worst[np.argsort(average_precision[worst])]],
+        worst_queries=[
+            bench.images.names[queries[n]] for n in sorted(worst, key=lambda n: average_precision[n])
+        ],
     )

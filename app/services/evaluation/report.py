@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from app.errors import Invalid
 from app.services.evaluation import tables
 from app.services.evaluation.bench import Bench
 from app.services.evaluation.chart import line_chart
-from app.services.evaluation.labelled import printable, read_frame
+from app.services.evaluation.labelled import as_text, read_frame
 from app.services.evaluation.run import MIX, Evaluation
 from app.services.evaluation.simulation import PAGE, ROUNDS
 from features.thumbnail import thumbnail
@@ -19,8 +20,18 @@ from retrieval.measures import RECALLS
 WORST_QUERIES, RESULTS_SHOWN = 8, 7
 
 
-def report(name: str, bench: Bench, result: Evaluation) -> str:
-    title = f"Lookalike on {escape(printable(name))}"
+def write_report(file: Path, name: str, bench: Bench, result: Evaluation) -> None:
+    page = _page(name, bench, result)
+    try:
+        file.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise Invalid(
+            f"Cannot write {file}: {error.strerror}. Choose another place for the report."
+        ) from error
+
+
+def _page(name: str, bench: Bench, result: Evaluation) -> str:
+    title = f"Lookalike on {escape(as_text(name))}"
     return f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -39,7 +50,7 @@ are Qdrant's rules, run on the same vectors.</p>
 <h2>Classification</h2>
 <section>{_tables(tables.classification_tables(result))}</section>
 <h2>Worst queries</h2>
-<p>Each row is the worst query of a class, and then its first results. Those of another class are outlined.</p>
+<p>Each row is the worst query of a class, then its first results. Those of another class are outlined.</p>
 {"".join(_query(bench, query) for query in result.retrieval[MIX].worst_queries[:WORST_QUERIES])}
 </html>
 """
@@ -80,11 +91,11 @@ def _tables(some: Iterable[tables.Table]) -> str:
     )
 
 
-def _query(bench: Bench, query: int) -> str:
-    images = bench.images
+def _query(bench: Bench, query_name: str) -> str:
+    images, query = bench.images, bench.images.names.index(query_name)
 
     def picture(row: int) -> str:
-        name, label = escape(printable(images.paths[row].name)), escape(images.classes[images.labels[row]])
+        name, label = escape(images.names[row]), escape(images.classes[images.labels[row]])
         kind = "query" if row == query else "hit" if images.labels[row] == images.labels[query] else "miss"
         jpeg = b64encode(thumbnail(read_frame(images.paths[row]))).decode()
         return (

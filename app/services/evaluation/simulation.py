@@ -49,7 +49,7 @@ def by_words(bench: Bench, embedding: Floats, label: int) -> Search:
 
 
 def measure_feedback(bench: Bench, rule: Rule, searches: Iterable[Search]) -> FeedbackQuality:
-    newly_found, top = np.mean([_session(bench, rule, search) for search in searches], axis=0).T
+    newly_found, top = np.mean([_session(bench, rule, search) for search in searches], axis=0).T.copy()
     return FeedbackQuality(newly_found, top, float(newly_found[1:].sum()))
 
 
