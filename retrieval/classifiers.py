@@ -19,7 +19,11 @@ Rule = Callable[[Doubles], Doubles]
 """Offsets from the examples' mean (m, d) to scores (m, classes)."""
 
 SHRINKAGE = 0.25
+"""What the default adds to the examples' scatter, whose rows are shorter than 1."""
 TEMPERING = 0.5
+"""The power of the feature weights that the default starts from, so that minor features get a hearing."""
+CONFIDENCE = 0.3
+"""Scales its log odds, so that posteriors are about as often right as they claim."""
 CERTAIN = 30.0
 """Log odds beyond which a posterior differs from 1 by less than 1e-13."""
 
@@ -57,7 +61,8 @@ def nearest(examples: Doubles, labels: Ids, weights: Doubles) -> Rule:
 
     def rule(rows: Doubles) -> Doubles:
         least = np.stack([(norms - 2 * (rows @ own.T)).min(axis=1) for own, norms in classes], axis=1)
-        return -np.sqrt(np.maximum(least + (rows**2 @ weights)[:, None], 0))
+        squares: Doubles = least + (rows**2 @ weights)[:, None]
+        return -np.sqrt(squares.clip(min=0))
 
     return rule
 
@@ -99,16 +104,15 @@ def discriminant(examples: Doubles, labels: Ids, weights: Doubles) -> Rule:
     scale = np.sqrt(weights / (weights @ examples.var(axis=0) or 1.0))
 
     def placed(rows: Doubles) -> Doubles:
-        scaled = rows * scale
+        scaled: Doubles = rows * scale
         scaled /= np.sqrt(1 + _squares(scaled))[:, None]
         return scaled
 
     points = placed(examples)
     means = class_means(points, labels)
     _, lengths, axes = np.linalg.svd(points - means[labels], full_matrices=False)
-    # With few examples each of their directions stands for several, hence the smaller count.
     slopes = (means - (means @ axes.T * (lengths**2 / (lengths**2 + SHRINKAGE))) @ axes).T
-    slopes *= min(points.shape) / SHRINKAGE / 4
+    slopes *= CONFIDENCE * min(points.shape) / SHRINKAGE
     intercepts = -np.sum(means * slopes.T, axis=1) / 2
     return lambda rows: log_posterior(placed(rows) @ slopes + intercepts)
 

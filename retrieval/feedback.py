@@ -80,7 +80,7 @@ def mars(sample: Sample) -> Metric:
     layout, (mean, variance) = sample.start.layout, sample.relevant_moments()
     w = _balanced(layout, np.maximum(variance, VARIANCE_FLOOR * layout.variance) ** -0.5)
     parts = layout.total(w * (sample.rows - mean) ** 2)
-    near_top = parts <= np.sort(parts, axis=0)[np.count_nonzero(sample.grades) - 1]
+    near_top = parts <= np.sort(parts, axis=0)[np.count_nonzero(sample.grades > 0) - 1]
     earned = np.maximum(sample.grades @ near_top, 0) * (sample.prior > 0)
     return Metric(layout, mean, earned / earned.sum() if earned.any() else sample.prior, w)
 
@@ -116,8 +116,9 @@ def discriminant(sample: Sample) -> Metric:
     surprise = np.where(grades == 0, 0, liked - expected)
     fitted = ridge(columns, surprise, np.where(grades == 0, UNJUDGED_WEIGHT, np.abs(grades)), PENALTY)
     slope, curvature = fitted[: layout.width], -RADIUS_GAIN * fitted[layout.width :]
-    # A distance must curve upwards in every feature. That also keeps the point near the data.
-    curvature = np.maximum(curvature, 0) + LEAST_CURVATURE
+    # A distance must curve upwards in every feature. That also keeps the point near the centre,
+    # except that words go on leading until some image is relevant.
+    curvature = np.maximum(curvature, 0) + (LEAST_CURVATURE if n else LEAST_CURVATURE / 5)
 
     learned, kept = layout.spread(curvature) * scale**2, trust * start.weights
     pull = slope * scale / 2 + kept * (start.point - centre)

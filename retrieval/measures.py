@@ -21,7 +21,8 @@ def precisions(relevant: Mask) -> Doubles:
 def precision_at_recalls(relevant: Mask) -> Doubles:
     """The precision where the ranking first reaches each of `RECALLS`. Something must be relevant."""
     at_hits = precisions(relevant)
-    return at_hits[np.ceil(RECALLS * len(at_hits) - 1e-9).astype(int) - 1]
+    reached: Ids = np.ceil(RECALLS * len(at_hits) - 1e-9).astype(np.int64)
+    return at_hits[reached - 1]
 
 
 def confusion(truth: Ids, said: Ids, classes: int) -> Ids:
