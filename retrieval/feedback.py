@@ -8,21 +8,21 @@ import numpy as np
 from retrieval.metric import Doubles, Floats, Layout, Metric
 from retrieval.ridge import ridge
 
-BACKGROUND = 200
+BACKGROUND = 256
 """How many unjudged images a method wants to see."""
 
 VARIANCE_FLOOR = 0.01
 """Of `mars` and `opl`, as a share of the reference variance."""
 
-# The default method. docs/feedback.md says what each constant is worth.
+# The default method, which docs/feedback.md describes step by step.
+REFERENCE_EXAMPLES = 5  # the reference variance counts as this many marked images
+TEMPERING = 0.5  # the power of the starting weights, so that minor features get a hearing
+CONTRAST = 1.5  # the power of how well a feature separates the marks
+RADIUS_GAIN = 2.5  # lets the regression lean on the radii more cheaply than on the offsets
+UNJUDGED_WEIGHT = 0.125  # beside a mark of grade 1
 PENALTY = 0.3
-UNJUDGED_WEIGHT = 0.15
-REFERENCE_EXAMPLES = 5
-TEMPERING = 0.5
-CONTRAST = 1.5
-RADIUS_GAIN = 2.5
 LEAST_CURVATURE = 0.1
-TRUST_IN_START = 0.05
+TRUST_IN_START = 0.05  # the relevance that one standard deviation of the first ranking is worth
 
 
 @dataclass(frozen=True, eq=False)
