@@ -16,6 +16,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
+from features.color_histogram import COLOR_HISTOGRAM
 from features.decode import decode
 from features.descriptor import Floats
 from features.frame import Frame
@@ -23,12 +24,14 @@ from features.reference import CALIBRATION, Doubles, Reference, Whitening, calib
 from features.registry import CLASSICAL
 from retrieval.metric import Ids, Mask
 
-SHRINKAGE = 1.0
+UNWHITENED = {COLOR_HISTOGRAM}
+"""A search by colours needs the plain distance between histograms, as a pure colour is like no photo."""
+SHRINKAGE = 0.2
 """How far the within-class covariance is pulled towards a sphere, in mean variances."""
-WHITENED_VARIANCE = 10.0
-"""The mean squared length before lengths are evened out. The larger it is, the more even they become."""
+SATURATION = 2.0
+"""The deviations from the centre at which a component starts to saturate."""
 VARIANCE_FLOOR = 0.01
-PRIOR_STRENGTH = 0.3
+PRIOR_STRENGTH = 0.1
 """How firmly each weight is held near the feature's share of the components."""
 SAMPLE = 1000
 PAGE = 20
@@ -61,20 +64,33 @@ def read(folder: Path) -> Labelled:
         return Labelled([np.vstack(rows) for rows in zip(*pool.map(extract, paths), strict=True)], labels)
 
 
-def fit_scales(classes: Sequence[Floats]) -> Reference:
+def floored(variances: Doubles) -> Doubles:
+    return np.asarray(np.maximum(variances, VARIANCE_FLOOR * variances.mean()))
+
+
+def scaled_reference(vectors: Floats | Doubles, sizes: Doubles, whitening: Whitening | None) -> Reference:
+    """Scales that multiply the components' variances in proportion to `sizes`, and bring their total to 1."""
+    scale = np.sqrt(vectors.var(axis=0) @ sizes / sizes)
+    scaled = vectors / scale
+    return Reference(scale, scaled.mean(axis=0), floored(scaled.var(axis=0)), 0, whitening)
+
+
+def fit_plain(classes: Sequence[Floats]) -> Reference:
+    rows = np.vstack(classes)
+    return scaled_reference(rows, np.ones(rows.shape[1]), None)
+
+
+def fit_whitened(classes: Sequence[Floats]) -> Reference:
     """One feature's reference, but for its weight, from its rows in each class."""
     rows = np.vstack(classes)
     within = np.cov(np.vstack([members - members.mean(axis=0) for members in classes]), rowvar=False)
     spread = np.sqrt(within.diagonal() + SHRINKAGE * within.diagonal().mean())
     variances, axes = np.linalg.eigh(within / np.outer(spread, spread))
     matrix = (axes / np.sqrt(variances + SHRINKAGE * variances.mean())) @ axes.T / spread[:, None]
-    matrix *= np.sqrt(WHITENED_VARIANCE / (rows @ matrix).var(axis=0).sum())
-    whitening = Whitening(rows.mean(axis=0, dtype=np.float64), matrix)
-
-    vectors = whitening(rows)
-    scale = np.full(len(matrix), np.sqrt(vectors.var(axis=0).sum()))
-    variance = np.maximum(vectors.var(axis=0) / scale**2, VARIANCE_FLOOR / len(matrix))
-    return Reference(scale, vectors.mean(axis=0) / scale, variance, 0, whitening)
+    deviation = np.sqrt(floored((rows @ matrix).var(axis=0)))
+    whitening = Whitening(rows.mean(axis=0, dtype=np.float64), matrix / (SATURATION * deviation))
+    # What still varies after whitening varies between classes, so it gets back some of its size.
+    return scaled_reference(whitening(rows), deviation, whitening)
 
 
 def squared_distances(vectors: Floats) -> Floats:
@@ -125,7 +141,12 @@ def fit_weights(sets: Sequence[Labelled], references: Sequence[Reference]) -> Do
 
 def fit(sets: Sequence[Labelled]) -> list[Reference]:
     classes = [images.only(images.labels == label) for images in sets for label in np.unique(images.labels)]
-    references = [fit_scales(rows) for rows in zip(*(members.features for members in classes), strict=True)]
+    references = [
+        (fit_plain if descriptor in UNWHITENED else fit_whitened)(
+            [members.features[f] for members in classes]
+        )
+        for f, descriptor in enumerate(CLASSICAL)
+    ]
     weights = fit_weights(sets, references)
     return [replace(r, weight=float(weight)) for r, weight in zip(references, weights, strict=True)]
 
@@ -151,15 +172,12 @@ def to_json(reference: Reference) -> str:
     def line(numbers: Doubles) -> str:
         return json.dumps([float(f"{number:.5g}") for number in numbers])
 
-    assert reference.whitening
-    fields = {name: line(getattr(reference, name)) for name in ("scale", "mean", "variance")}
-    fields["centre"] = line(reference.whitening.centre)
-    fields["matrix"] = "[\n" + ",\n".join(line(row) for row in reference.whitening.matrix) + "\n]"
-    return (
-        f'{{\n"weight": {reference.weight},\n'
-        + ",\n".join(f'"{k}": {v}' for k, v in fields.items())
-        + "\n}\n"
-    )
+    fields = {"weight": str(reference.weight)}
+    fields |= {name: line(getattr(reference, name)) for name in ("scale", "mean", "variance")}
+    if reference.whitening:
+        fields["centre"] = line(reference.whitening.centre)
+        fields["matrix"] = "[\n" + ",\n".join(line(row) for row in reference.whitening.matrix) + "\n]"
+    return "{\n" + ",\n".join(f'"{name}": {text}' for name, text in fields.items()) + "\n}\n"
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -171,9 +189,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     sets = [read(folder) for folder in options.folders]
     references = fit(sets)
     for folder, images, unseen in zip(options.folders, sets, held_out_precisions(sets), strict=True):
-        print(
-            f"{folder.name}: P@{PAGE} {unseen:.3f} held out, {precisions(images, references).mean():.3f} fitted"
-        )
+        fitted = precisions(images, references).mean()
+        print(f"{folder.name}: P@{PAGE} {unseen:.3f} held out, {fitted:.3f} fitted")
     options.output.mkdir(parents=True, exist_ok=True)
     for descriptor, reference in zip(CLASSICAL, references, strict=True):
         (options.output / calibration_file(descriptor).name).write_text(to_json(reference))

@@ -7,9 +7,9 @@ import numpy as np
 
 from features.compiled import compiled
 from features.descriptor import Descriptor, Floats, Pixels
-from features.frame import Frame
+from features.frame import Frame, derivatives
 
-SCALES = ("fine", "medium", "coarse")
+SCALES = ("fine", "coarse")
 WAYS = ("along", "across")
 ANGLES = (0, 3, 11, 25, 45, 70, 101, 138, 180)
 """Bin edges in degrees. Small angles have narrow bins, since they tell straight from curved."""
@@ -37,8 +37,7 @@ def _turns(strength: Floats, direction: Pixels) -> Floats:
 
 
 def _angle_shares(grey: Pixels) -> Floats:
-    dx, dy = cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1)
-    magnitude, radians = cv2.cartToPolar(dx, dy)
+    magnitude, radians = cv2.cartToPolar(*derivatives(grey))
     direction = (radians * np.float32(128 / np.pi) + np.float32(0.5)).astype(np.int32).astype(np.uint8)
     totals = np.array([np.bincount(_BIN_OF_TURN, way) for way in _turns(np.sqrt(magnitude), direction)])
     # With next to no edges the shares sink to 0, where they would otherwise be those of the noise.
@@ -46,7 +45,7 @@ def _angle_shares(grey: Pixels) -> Floats:
 
 
 def contours(frame: Frame) -> Floats:
-    """At three sizes, the share of edge strength at each angle to the edge nearby, shape (48,).
+    """At two sizes, the share of edge strength at each angle to the edge nearby, shape (32,).
 
     Along an edge the angle measures its bend. Across it, 0° is a broad step and 180° a thin line.
     Turning the picture changes neither.

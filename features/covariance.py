@@ -10,7 +10,7 @@ import numpy as np
 
 from features.compiled import compiled
 from features.descriptor import Descriptor, Floats, Pixels
-from features.frame import Frame
+from features.frame import Frame, derivatives
 
 MEASURES = {
     "lightness": 0.21,
@@ -21,8 +21,9 @@ MEASURES = {
     "sidewardness": 0.29,
     "red-green edges": 0.64,
     "yellow-blue edges": 0.74,
-    "outline": 1.06,
+    "red highlights": 0.46,
     "roughness": 0.84,
+    "evenness": 0.14,
     "straightness": 0.27,
     "uprightness": 0.54,
     "slant": 0.19,
@@ -36,14 +37,11 @@ MEASURES = {
 RIDGE = 0.05
 """Added to every variance, so that a measure that hardly varies has a finite and steady logarithm."""
 
+_COUNT = len(MEASURES)
+_ROUGHNESS = list(MEASURES).index("roughness")
 _SPREADS = np.array(list(MEASURES.values()))
-_UPPER = np.triu_indices(len(MEASURES))
+_UPPER = np.triu_indices(_COUNT)
 _OPPONENTS = np.array([[0.3, 0.59, 0.11], [0.5, -0.5, 0], [0.25, 0.25, -0.5]], np.float32)
-
-
-def _derivatives(image: Pixels | Floats) -> tuple[Floats, Floats]:
-    dx, dy = cv2.Sobel(image, cv2.CV_32F, 1, 0), cv2.Sobel(image, cv2.CV_32F, 0, 1)
-    return np.asarray(dx, np.float32), np.asarray(dy, np.float32)
 
 
 def _laplacian(grey: Pixels) -> Floats:
@@ -72,15 +70,18 @@ def _products(dx: Floats, dy: Floats, laplacian: Floats, coarse: Floats) -> Floa
 
 @compiled
 def _measure(colour: Floats, colour_dx: Floats, colour_dy: Floats, terms: Floats) -> Floats:
-    """`MEASURES` at each pixel, shape (17, rows, columns). Constants keep noise out of the ratios."""
+    """`MEASURES` at each pixel, shape (18, rows, columns). Constants keep noise out of the ratios."""
     rows, columns = colour.shape[:2]
-    maps = np.empty((17, rows, columns), np.float32)
+    maps = np.empty((_COUNT, rows, columns), np.float32)
     for y in range(rows):
         for x in range(columns):
             light, red, yellow = colour[y, x, 0], colour[y, x, 1], colour[y, x, 2]
             chroma = np.sqrt(red**2 + yellow**2)
             damping = 1 / np.sqrt(chroma + 4)
             gx, gy = colour_dx[y, x], colour_dy[y, x]
+            light_edge = np.sqrt(gx[0] ** 2 + gy[0] ** 2) + 8
+            red_edge = np.sqrt(gx[1] ** 2 + gy[1] ** 2) + 4
+            yellow_edge = np.sqrt(gx[2] ** 2 + gy[2] ** 2) + 4
             xx, yy, xy, slope, rise, bend, signed, squared, coarse_signed, coarse_squared = terms[y, x]
             energy = xx + yy + 50
             measures = (
@@ -90,10 +91,11 @@ def _measure(colour: Floats, colour_dx: Floats, colour_dy: Floats, terms: Floats
                 chroma * damping,
                 (2 * y + 1) / rows - 1,
                 abs((2 * x + 1) / columns - 1),
-                np.log(np.sqrt(gx[1] ** 2 + gy[1] ** 2) + 4),
-                np.log(np.sqrt(gx[2] ** 2 + gy[2] ** 2) + 4),
-                np.log(np.sqrt(gx[0] ** 2 + gy[0] ** 2) + 6),
-                np.log(slope + 6),
+                np.log(red_edge),
+                np.log(yellow_edge),
+                (gx[0] * gx[1] + gy[0] * gy[1]) / (light_edge * red_edge),
+                np.log(slope / 4.5 + 1.3),
+                (slope + 6) / np.sqrt(energy),
                 np.sqrt((xx - yy) ** 2 + 4 * xy**2) / energy,
                 (xx - yy) / energy,
                 2 * abs(xy) / energy,
@@ -108,21 +110,24 @@ def _measure(colour: Floats, colour_dx: Floats, colour_dy: Floats, terms: Floats
 
 
 def measure_maps(frame: Frame) -> Floats:
-    """Each of `MEASURES` over the small image, shape (17, rows, columns). None tells left from right."""
-    _, half, quarter, _ = frame.pyramid
-    terms = cv2.blur(_products(*_derivatives(half), _laplacian(half), _laplacian(quarter)), (3, 3))
+    """Each of `MEASURES` over the small image, shape (18, rows, columns). None tells left from right."""
+    _, half, quarter = frame.pyramid
+    terms = cv2.blur(_products(*derivatives(half), _laplacian(half), _laplacian(quarter)), (3, 3))
     colour = np.asarray(cv2.transform(frame.small.astype(np.float32), _OPPONENTS), np.float32)
-    return _measure(colour, *_derivatives(colour), np.asarray(terms, np.float32))
+    return _measure(colour, *derivatives(colour), np.asarray(terms, np.float32))
 
 
 def covariance(frame: Frame) -> Floats:
-    """The upper triangle of the matrix logarithm of the measures' covariance, shape (153,).
+    """The upper triangle of the matrix logarithm of the measures' covariance, shape (171,).
 
-    The logarithm makes Euclidean distance suit covariance matrices (Arsigny et al.).
+    Pixels count by their roughness, so that a subject outweighs a plain background. The logarithm makes
+    Euclidean distance suit covariance matrices (Arsigny et al.).
     """
-    samples = measure_maps(frame).reshape(len(MEASURES), -1)
-    samples -= samples.mean(axis=1, keepdims=True)
-    matrix = samples @ samples.T / (samples.shape[1] * np.outer(_SPREADS, _SPREADS))
+    samples = measure_maps(frame).reshape(_COUNT, -1)
+    shares = samples[_ROUGHNESS] / samples[_ROUGHNESS].sum()
+    samples -= (samples @ shares)[:, None]
+    samples *= np.sqrt(shares)
+    matrix = samples @ samples.T / np.outer(_SPREADS, _SPREADS)
     variances, axes = np.linalg.eigh(matrix)
     return np.asarray(((axes * np.log(variances + RIDGE)) @ axes.T)[_UPPER], np.float32)
 

@@ -1,12 +1,15 @@
 """The views of one picture that features share, each computed once."""
 
 from functools import cached_property
+from typing import TypeVar
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 WORKING_SIDE = 384
+
+Sample = TypeVar("Sample", np.uint8, np.float32)
 
 cv2.setNumThreads(0)  # Images are spread over the cores, so each one stays on its own.
 
@@ -38,11 +41,9 @@ class Frame:
 
     @cached_property
     def pyramid(self) -> tuple[NDArray[np.uint8], ...]:
-        """`grey` at full, half, quarter and eighth size."""
-        levels = [self.grey]
-        for _ in range(3):
-            levels.append(halved(levels[-1]))
-        return tuple(levels)
+        """`grey` at full, half and quarter size."""
+        half = halved(self.grey)
+        return self.grey, half, halved(half)
 
     @cached_property
     def hsv(self) -> NDArray[np.uint8]:
@@ -50,8 +51,14 @@ class Frame:
         return np.asarray(cv2.cvtColor(self.small, cv2.COLOR_RGB2HSV_FULL), np.uint8)
 
 
-def halved(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def halved(image: NDArray[Sample]) -> NDArray[Sample]:
     """The mean of each 2×2 block. An odd last row or column is dropped."""
     rows, columns = image.shape[0] // 2, image.shape[1] // 2
     even = image[: 2 * rows, : 2 * columns]
-    return np.asarray(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)
+    return np.asarray(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA), image.dtype)
+
+
+def derivatives(image: NDArray[Sample]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Sobel derivatives of each channel along x and y."""
+    dx, dy = cv2.Sobel(image, cv2.CV_32F, 1, 0), cv2.Sobel(image, cv2.CV_32F, 0, 1)
+    return np.asarray(dx, np.float32), np.asarray(dy, np.float32)

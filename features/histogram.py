@@ -10,7 +10,7 @@ LEVELS = 256
 BANDS = 8
 
 _CENTRES = np.linspace(0, LEVELS - 1, BANDS)
-# Each level is shared between its two nearest bands, so a slight change of exposure moves the vector slightly.
+# Each level is shared between its two nearest bands, so that the vector follows exposure smoothly.
 _POOLING = np.array([np.interp(np.arange(LEVELS), _CENTRES, band) for band in np.eye(BANDS)], np.float32)
 
 

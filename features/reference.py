@@ -14,24 +14,25 @@ Doubles = NDArray[np.float64]
 
 CALIBRATION = Path(__file__).with_name("calibration")
 NEUTRAL_WEIGHT = 0.05
+FAINT = 0.01
+"""A mean squared offset below this is mostly noise, and is not stretched to full length."""
 
 
 @dataclass(frozen=True)
 class Whitening:
-    """Turns a feature into the direction in which it departs from that of an average picture.
-
-    The matrix damps what varies among pictures of one subject. It is the whitening that changes each
-    component least (ZCA), so their labels still hold. Lengths are then evened out, since otherwise
-    average-looking pictures are near to every query.
-    """
+    """Turns a feature into the direction in which it departs from that of an average picture."""
 
     centre: Doubles
     matrix: Doubles
+    """Damps what varies among pictures of one subject. Of all whitenings it is the one that changes each
+    component least (ZCA), so their labels still hold."""
 
     def __call__(self, rows: Floats) -> Doubles:
-        """(n, components) to the same shape. The 1 spares a nearly average row from magnified noise."""
-        offsets = (rows - self.centre) @ self.matrix
-        return np.asarray(offsets / np.sqrt(1 + np.square(offsets).sum(axis=1, keepdims=True)))
+        """(n, components) to the same shape."""
+        # Saturation keeps one odd component from deciding a distance.
+        offsets = np.tanh((rows - self.centre) @ self.matrix)
+        # Without even lengths, average-looking pictures would be near to every query.
+        return np.asarray(offsets / np.sqrt(FAINT + np.square(offsets).mean(axis=1, keepdims=True)))
 
 
 @dataclass(frozen=True)

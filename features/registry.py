@@ -7,17 +7,17 @@ from features.covariance import COVARIANCE
 from features.descriptor import Descriptor
 from features.gabor import GABOR
 from features.histogram import HISTOGRAM
-from features.patterns import PATTERNS
+from features.palette import PALETTE
 from features.structure import STRUCTURE
 from features.water_filling import WATER_FILLING
 from features.wavelet import WAVELET
 
 CLASSICAL: tuple[Descriptor, ...] = (
     COVARIANCE,
+    PALETTE,
     COLOR_HISTOGRAM,
     COLOR_MOMENTS,
     HISTOGRAM,
-    PATTERNS,
     GABOR,
     WAVELET,
     CONTOURS,
