@@ -95,7 +95,7 @@ def fit_whitened(classes: Sequence[Floats]) -> Reference:
 
 def squared_distances(vectors: Floats) -> Floats:
     lengths = np.square(vectors).sum(axis=1)
-    return np.maximum(lengths[:, None] + lengths - 2 * vectors @ vectors.T, 0)
+    return np.asarray(lengths[:, None] + lengths - 2 * vectors @ vectors.T)
 
 
 def neighbour_loss(parts: Floats, labels: Ids, weights: Doubles, sharpness: float) -> tuple[float, Doubles]:
@@ -105,7 +105,7 @@ def neighbour_loss(parts: Floats, labels: Ids, weights: Doubles, sharpness: floa
     each weight, and last by the sharpness.
     """
     distances = np.tensordot(weights.astype(np.float32), parts, 1)
-    np.fill_diagonal(distances, distances.max())
+    np.fill_diagonal(distances, np.inf)
     chance = softmax(-float(sharpness) * distances, axis=1)
     same = labels[:, None] == labels
     right = (chance * same).sum(axis=1, keepdims=True)

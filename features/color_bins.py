@@ -36,8 +36,8 @@ def _soft_counts(hsv: Pixels, weights: Floats, rings: int) -> Floats:
     for i in range(len(hsv)):
         value = hsv[i, 2] / 255
         # Saturation is mostly noise in the dark, so it fades there. Its root gives pale colours more room.
-        saturation = np.sqrt(hsv[i, 1] / 255 * value / (value + 0.1))
-        h, s, v = _HUE_POSITIONS[hsv[i, 0]], rings * min(1.07 * saturation, 0.9999), 1.9999 * value
+        saturation = np.sqrt(hsv[i, 1] / 255 * value**2 / (value**2 + 0.01))
+        h, s, v = _HUE_POSITIONS[hsv[i, 0]], rings * min(1.03 * saturation, 0.9999), 1.9999 * value
         low_h, low_s, low_v = int(h), int(s), int(v)
         for dh, share_h in enumerate((low_h + 1 - h, h - low_h)):
             for ds, share_s in enumerate((low_s + 1 - s, s - low_s)):

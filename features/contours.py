@@ -41,7 +41,7 @@ def _angle_shares(grey: Pixels) -> Floats:
     direction = (radians * np.float32(128 / np.pi) + np.float32(0.5)).astype(np.int32).astype(np.uint8)
     totals = np.array([np.bincount(_BIN_OF_TURN, way) for way in _turns(np.sqrt(magnitude), direction)])
     # With next to no edges the shares sink to 0, where they would otherwise be those of the noise.
-    return np.divide(totals, totals.sum(axis=1, keepdims=True) + 0.01 * grey.size, dtype=np.float32)
+    return np.asarray(totals / (totals.sum(axis=1, keepdims=True) + 0.01 * grey.size), np.float32)
 
 
 def contours(frame: Frame) -> Floats:

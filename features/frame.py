@@ -23,16 +23,18 @@ class Frame:
         """The working image. Its longer side is fixed, so that a picture and its resized copy agree."""
         scale = WORKING_SIDE / max(self.picture.shape[:2])
         size = [max(16, round(side * scale)) for side in self.picture.shape[1::-1]]
-        return cv2.resize(self.picture, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+        method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+        return np.asarray(cv2.resize(self.picture, size, interpolation=method), np.uint8)
 
     @cached_property
     def grey(self) -> NDArray[np.uint8]:
-        return cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY)
+        return np.asarray(cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY), np.uint8)
 
     @cached_property
     def gradient(self) -> tuple[NDArray[np.int16], NDArray[np.int16]]:
         """Sobel derivatives of `grey` along x and y."""
-        return cv2.spatialGradient(self.grey)
+        dx, dy = cv2.spatialGradient(self.grey)
+        return np.asarray(dx, np.int16), np.asarray(dy, np.int16)
 
     @cached_property
     def small(self) -> NDArray[np.uint8]:

@@ -80,7 +80,7 @@ def gabor(frame: Frame) -> Floats:
     power = _power(np.asarray(cv2.dft(square, square), np.float32))
     # The floor is the energy of a single pixel that is a few grey levels off.
     energies = _energies(power, _UPRIGHT, _SLANTED).ravel() + SIDE**2
-    return np.divide(energies, energies.sum(), dtype=np.float32)
+    return np.asarray(energies / energies.sum(), np.float32)
 
 
 GABOR = Descriptor(

@@ -11,17 +11,17 @@ BANDS = 8
 
 _CENTRES = np.linspace(0, LEVELS - 1, BANDS)
 # Each level is shared between its two nearest bands, so that the vector follows exposure smoothly.
-_POOLING = np.array([np.interp(np.arange(LEVELS), _CENTRES, band) for band in np.eye(BANDS)], np.float32)
+_POOLING = np.array([np.interp(np.arange(LEVELS), _CENTRES, band) for band in np.eye(BANDS)])
 
 
 def grey_histogram(frame: Frame) -> Floats:
     """The share of pixels at each grey level, shape (256,)."""
     counts = cv2.calcHist([frame.grey], [0], None, [LEVELS], [0, LEVELS])
-    return np.divide(counts.ravel(), frame.grey.size, dtype=np.float32)
+    return np.asarray(counts.ravel() / frame.grey.size, np.float32)
 
 
 def _pooled(values: Floats) -> Floats:
-    return np.sqrt(np.einsum("nl,bl->nb", values, _POOLING), dtype=np.float32)
+    return np.sqrt(values @ _POOLING.T).astype(np.float32)
 
 
 def _overlay(frame: Frame) -> Pixels:

@@ -26,7 +26,7 @@ def palette(frame: Frame) -> Floats:
 
 def _fourth_root(values: Floats) -> Floats:
     """Whether a colour is there says more than how much of it there is. A stray pixel still says little."""
-    return np.sqrt(np.sqrt(values + np.float32(1e-5)))
+    return np.asarray(np.sqrt(np.sqrt(values + 1e-5)), np.float32)
 
 
 def _overlay(frame: Frame) -> Pixels:
