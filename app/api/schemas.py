@@ -145,6 +145,10 @@ class Groups(TypedDict):
     next_cursor: int | None
 
 
+class Rights(TypedDict):
+    read_only: bool
+
+
 class Health(TypedDict):
     status: str
     version: str

@@ -39,6 +39,12 @@ def get_status(collection: TheCollection) -> Response:
     return json_reply(status(collection))
 
 
+@router.get("/access", response_model=schemas.Rights)
+async def get_access(request: Request) -> Response:
+    """What the caller's key may do."""
+    return json_reply(schemas.Rights(read_only=request.state.role != "owner"))
+
+
 @router.get("/health", response_model=schemas.Health)
 async def get_health(request: Request, collection: TheCollection) -> Response:
     """200 while queries can be served."""
