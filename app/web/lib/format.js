@@ -1,0 +1,18 @@
+export const number = (value) => value.toLocaleString("en");
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const percent = (fraction) => `${Math.round(fraction * 100)}%`;
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
+export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+
+/** The API's `a:2,b:1`, to an object and back. */
+export function parseShares(text) {
+  const pairs = text.split(",").map((item) => item.split(":"));
+  return Object.fromEntries(pairs.map(([name, share = 1]) => [name, Number(share)]));
+}
+
+export function formatShares(shares) {
+  return Object.entries(shares)
+    .map((pair) => pair.join(":"))
+    .join(",");
+}

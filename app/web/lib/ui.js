@@ -1,0 +1,21 @@
+// The one door to the vendored libraries.
+
+import { useLayoutEffect, useRef } from "../vendor/hooks.js";
+import htm from "../vendor/htm.js";
+import { h } from "../vendor/preact.js";
+
+export { useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from "../vendor/hooks.js";
+export { createContext, render } from "../vendor/preact.js";
+
+export const html = htm.bind(h);
+
+/** Listen on the window for as long as the component lives. */
+export function useWindowEvent(type, listener) {
+  const latest = useRef();
+  latest.current = listener;
+  useLayoutEffect(() => {
+    const forward = (event) => latest.current(event);
+    addEventListener(type, forward);
+    return () => removeEventListener(type, forward);
+  }, [type]);
+}

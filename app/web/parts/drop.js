@@ -1,0 +1,48 @@
+// Dropping and pasting, anywhere on the page.
+
+import { droppedFiles } from "../lib/files.js";
+import { searchByFile } from "../lib/pictures.js";
+import { useService } from "../lib/service.js";
+import { html, useState, useWindowEvent } from "../lib/ui.js";
+import { Icon } from "./icon.js";
+
+const carriesFiles = (event) => event.dataTransfer.types.includes("Files");
+
+export function DropZones({ add }) {
+  const { readOnly, status } = useService();
+  const [depth, setDepth] = useState(0); // every element on the way fires its own enter and leave
+  const [over, setOver] = useState();
+  const zoneOf = (event) => event.target.closest?.("[data-zone]")?.dataset.zone;
+
+  useWindowEvent("dragenter", (event) => carriesFiles(event) && setDepth((count) => count + 1));
+  useWindowEvent("dragleave", () => setDepth((count) => Math.max(0, count - 1)));
+  useWindowEvent("dragover", (event) => {
+    if (!carriesFiles(event)) return;
+    event.preventDefault();
+    setOver(zoneOf(event));
+  });
+  useWindowEvent("drop", async (event) => {
+    if (!carriesFiles(event)) return;
+    event.preventDefault();
+    setDepth(0);
+    const zone = zoneOf(event);
+    const files = await droppedFiles(event.dataTransfer);
+    if (!files.length) return;
+    if (readOnly || zone === "search") searchByFile(await files[0].open());
+    else add(files);
+  });
+  useWindowEvent("paste", ({ clipboardData }) => clipboardData.files.length && searchByFile(clipboardData.files[0]));
+
+  const zone = (name, title, detail) => html`
+    <div class="zone ${over === name ? "over" : ""}" data-zone=${name}>
+      <span class="emblem"><${Icon} name=${name} /></span><h2>${title}</h2><p>${detail}</p>
+    </div>
+  `;
+  if (!depth) return null;
+  return html`
+    <div class="zones">
+      ${(readOnly || status.images > 0) && zone("search", "Search by this picture", "It is not stored.")}
+      ${!readOnly && zone("add", "Add to the library", "Files or whole folders.")}
+    </div>
+  `;
+}

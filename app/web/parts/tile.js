@@ -1,0 +1,30 @@
+import { go, href, hrefWith } from "../lib/route.js";
+import { html, useLayoutEffect, useRef } from "../lib/ui.js";
+import { IconButton } from "./icon.js";
+
+export const enlarge = (image) => go(hrefWith({ view: image.id }));
+
+/** A thumbnail that leads to its lookalikes, with a corner that opens the large view. */
+export function Tile({ image, tabindex, children }) {
+  return html`
+    <div class="tile">
+      <a href=${href("search", { id: image.id })} tabindex=${tabindex} title=${image.name} draggable=${false}>
+        <${Thumbnail} key=${image.thumbnail_url} image=${image} />
+      </a>
+      <${IconButton} class="round glass enlarge" icon="expand" label="View large" tabindex=${tabindex}
+        onClick=${() => enlarge(image)} />
+      ${children}
+    </div>
+  `;
+}
+
+export function Thumbnail({ image }) {
+  const element = useRef();
+  useLayoutEffect(() => {
+    const { current } = element;
+    return () => current.removeAttribute("src"); // ends a download that has scrolled away
+  }, []);
+  return html`
+    <img ref=${element} loading="lazy" decoding="async" draggable=${false} alt=${image.name} src=${image.thumbnail_url} />
+  `;
+}

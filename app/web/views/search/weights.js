@@ -1,0 +1,83 @@
+// The two levels of weights: a bar for each feature, which opens to show its components.
+
+import { percent } from "../../lib/format.js";
+import { useService } from "../../lib/service.js";
+import { html, useState } from "../../lib/ui.js";
+import { Icon } from "../../parts/icon.js";
+import { Components } from "./components.js";
+import { Sliders } from "./sliders.js";
+
+export function Weights({ search, query }) {
+  const features = useService().features;
+  const [adjusting, setAdjusting] = useState(false);
+  const [unfolded, setUnfolded] = useState(false); // only narrow screens fold the bars away
+  const { learned, ranking } = search;
+  const now = learned?.weights ?? ranking.weights;
+  const round = learned?.round ?? 0;
+  const segment = ({ name, hue }) =>
+    html`<i key=${name} style=${{ "--hue": hue, flexGrow: (now[name] ?? 0) * 100 }} />`;
+
+  return html`
+    <section class="weights ${unfolded || adjusting ? "unfolded" : ""}">
+      <div class="heading">
+        <h2>What matters</h2>
+        <span class="badge" role="status">${round ? `Round ${round}` : "Start"}</span>
+        ${
+          (query.id || query.picture) &&
+          html`<button type="button" class="link" aria-pressed=${adjusting} onClick=${() => setAdjusting(!adjusting)}>
+            <${Icon} name="sliders" />Adjust
+          </button>`
+        }
+        <button type="button" class="round fold" aria-label="Show the weights" aria-expanded=${unfolded} onClick=${() => setUnfolded(!unfolded)}>
+          <${Icon} name="right" />
+        </button>
+      </div>
+      <div class="spectrum">${features.map(segment)}</div>
+      <div class="foldable">
+        ${
+          adjusting
+            ? html`<${Sliders} weights=${query.weights} change=${(weights) => search.refine({ weights })} />`
+            : html`<${Bars} features=${features} now=${now} before=${learned?.history.at(-2)?.weights} components=${learned?.component_weights} />`
+        }
+      </div>
+    </section>
+  `;
+}
+
+function Bars({ features, now, before, components }) {
+  const [chosen, setChosen] = useState();
+  const [heaviest] = Object.keys(now).sort((a, b) => now[b] - now[a]);
+  const opened = chosen === undefined ? before && heaviest : chosen;
+  // In steps of a quarter, so that the scale seldom moves and a bar that grows has gained weight.
+  const scale = Math.ceil(Math.max(now[heaviest], ...Object.values(before ?? {})) * 4) / 4;
+
+  function row(feature) {
+    const { name, label, hue } = feature;
+    const weight = now[name] ?? 0;
+    const was = before ? (before[name] ?? 0) : weight;
+    const moved = Math.round(weight * 100) - Math.round(was * 100);
+    const open = name === opened;
+    return html`
+      <li key=${name} style=${{ "--hue": hue }}>
+        <button type="button" class="weight" aria-expanded=${open} onClick=${() => setChosen(open ? null : name)}>
+          <${Icon} name="right" />
+          <span class="name" title=${label}>${label}</span>
+          <span class="track">
+            <i style=${{ width: `${(100 * weight) / scale}%` }} />
+            ${before && html`<b style=${{ left: `${(100 * was) / scale}%` }} />`}
+          </span>
+          <span class="value">${percent(weight)}</span>
+          <span class="moved ${moved > 0 ? "up" : ""}">${moved !== 0 && `${moved > 0 ? "+" : "−"}${Math.abs(moved)}`}</span>
+        </button>
+        ${open && html`<${Components} labels=${feature.components} weights=${components?.[name]} />`}
+      </li>
+    `;
+  }
+
+  return html`
+    <ul aria-label="Feature weights">${features.map(row)}</ul>
+    <p class="quiet note">
+      ${before ? "A tick shows the weight one round ago." : "These move as you mark results. Open one to see inside."}
+    </p>
+  `;
+}
