@@ -29,15 +29,14 @@ def add(
     from app.cli import terminal
     from app.cli.opening import opened
     from app.services.backfill import backfill
-    from app.services.cluster import cluster_extractor
+    from app.services.cluster import extracting_on
     from app.services.folders import add_paths
 
     with ExitStack() as stack:
         collection = stack.enter_context(opened(data, database, create=True))
         collection.declare_features()
         if scheduler:
-            budget = collection.settings.memory_budget_mb << 20
-            collection.extractor = stack.enter_context(cluster_extractor(scheduler, budget))
+            stack.enter_context(extracting_on(scheduler, collection))
         progress = add_paths(collection, paths, tag or (), in_place=in_place, prune=prune)
         backfill(collection)
         if progress.done > progress.counts["known"] + progress.counts["skipped"] or progress.counts["pruned"]:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from app.errors import Unavailable
+from app.services.collection import Collection
 from app.services.extraction import Extractor
 
 
 @contextmanager
-def cluster_extractor(scheduler: str, budget_bytes: int) -> Iterator[Extractor]:
+def extracting_on(scheduler: str, collection: Collection) -> Iterator[None]:
     """Files travel to the workers as bytes, so they need Lookalike but no access to the collection."""
     try:
         from distributed import Client
@@ -22,4 +23,11 @@ def cluster_extractor(scheduler: str, budget_bytes: int) -> Iterator[Extractor]:
         client.wait_for_workers(1)
         threads = sum(client.nthreads().values())  # type: ignore[no-untyped-call]
         executor = client.get_executor(pure=False)  # type: ignore[no-untyped-call]
-        yield Extractor(executor, threads, budget_bytes * threads)
+        local = collection.extractor
+        collection.extractor = Extractor(
+            executor, threads, threads * collection.settings.memory_budget_mb << 20
+        )
+        try:
+            yield
+        finally:
+            collection.extractor = local

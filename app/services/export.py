@@ -29,5 +29,5 @@ def export(collection: Collection, path: Path, *, raw_values: bool = False) -> i
         "weights": space.default_weights,
     }
     with replacing(path) as file:
-        np.savez(file, **arrays | matrices)
+        np.savez(file, allow_pickle=False, **arrays, **matrices)
     return len(ids)

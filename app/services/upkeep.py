@@ -28,8 +28,8 @@ KEEP = timedelta(days=7)
 
 def warm_up(collection: Collection) -> None:
     """Load the index, the model and the compiled code, so that the first request is as quick as any."""
-    noise = io.BytesIO()
-    Image.fromarray(np.random.default_rng(0).integers(256, size=(64, 96, 3), dtype=np.uint8)).save(
+    noise = io.BytesIO()  # as wide as a camera's photo, which is decoded in its own way
+    Image.fromarray(np.random.default_rng(0).integers(256, size=(256, 3072, 3), dtype=np.uint8)).save(
         noise, "JPEG"
     )
     collection.extractor.describe(noise.getvalue(), collection.features.wanted(collection.head()))

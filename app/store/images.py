@@ -68,7 +68,7 @@ def exist(db: Connection) -> bool:
 
 def column(db: Connection, which: ColumnElement[Any], ids: Sequence[int]) -> Iterator[tuple[int, Any]]:
     for batch in batches(ids):
-        yield from db.execute(select(images.c.id, which).where(images.c.id.in_(batch))).tuples()
+        yield from db.execute(select(images.c.id, which).where(images.c.id.in_(batch)))
 
 
 def add(db: Connection, image: Image, revision: int) -> Image:

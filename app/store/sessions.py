@@ -60,9 +60,7 @@ def add_round(db: Connection, session_id: str, round: Round, expires_at: datetim
 def history(db: Connection, session_id: str) -> list[tuple[int, dict[str, float], int, int]]:
     columns = rounds.c.number, rounds.c.weights, rounds.c.relevant, rounds.c.irrelevant
     return list(
-        db.execute(
-            select(*columns).where(rounds.c.session_id == session_id).order_by(rounds.c.number)
-        ).tuples()
+        db.execute(select(*columns).where(rounds.c.session_id == session_id).order_by(rounds.c.number))
     )
 
 

@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint format
+
+# make run SEMANTIC=1 ARGS="~/Pictures --port 9000"
+run: .venv/with-$(if $(SEMANTIC),semantic,base)
+	$(BIN)/lookalike serve $(if $(SEMANTIC),--semantic) $(ARGS)
+
+test: .venv/with-dev
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
+
+lint: .venv/with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/with-dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+.venv/with-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.$(if $(filter base,$*),,[$*])'
+	touch $@
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv

@@ -1,0 +1,76 @@
+"""Collections and servers for the benchmarks that go through HTTP."""
+
+import http.client
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from app.services.collection import Collection
+from app.settings import Settings
+from benchmarks.synthetic import describe_folder, grown, insert_images, nearest_seeds, stacked
+from tests.support.postgres import Postgres
+from tests.support.servers import ServerProcess
+
+
+class Http:
+    """A client that costs little itself, since it shares the cores with the server."""
+
+    def __init__(self, server: ServerProcess) -> None:
+        self._connection = http.client.HTTPConnection("127.0.0.1", server.client.base_url.port, timeout=600)
+
+    def send(self, method: str, path: str, body: Any = None) -> tuple[int, bytes]:
+        self._connection.request(
+            method, path, body if body is None or isinstance(body, bytes) else json.dumps(body)
+        )
+        response = self._connection.getresponse()
+        return response.status, response.read()
+
+    def __call__(self, method: str, path: str, body: Any = None) -> bytes:
+        status, content = self.send(method, path, body)
+        if status >= 300:
+            raise RuntimeError(f"{method} {path}: {content.decode()}")
+        return content
+
+    def json(self, method: str, path: str, body: Any = None) -> Any:
+        return json.loads(self(method, path, body))
+
+
+@contextmanager
+def new_settings(database: str, folder: Path) -> Iterator[Settings]:
+    with ExitStack() as stack:
+        url = stack.enter_context(Postgres()).url if database == "postgres" else None
+        yield Settings(
+            data=folder / "data", database=url, files=None, api_key=None, read_key=None, semantic=False
+        )
+
+
+def fill(settings: Settings, seed_images: Path, count: int) -> None:
+    """Grow a collection. The tag `rare` is on 1% of the images, `common` on the rest, and `price` is 0 to 99."""
+    with Collection(settings) as collection:
+        collection.declare_features()
+        head = collection.head()
+        descriptors, space = collection.features.wanted(head), collection.features.space(head)
+        real = describe_folder(seed_images, descriptors, most=count)
+        values = stacked(real, descriptors)
+        neighbours = nearest_seeds(
+            space.vectors(values) * np.sqrt(space.layout.spread(space.default_weights))
+        )
+        thumbnails, done = [each.thumbnail for each in real], 0
+        for rows in grown(np.hstack(list(values.values())), neighbours, count, seed=1):
+            by_feature = np.split(rows, np.cumsum([d.size for d in descriptors])[:-1], axis=1)
+            labels = [
+                {"key": f"sku-{n}", "tags": ["common" if n % 100 else "rare"], "metadata": {"price": n % 100}}
+                for n in range(done, done + len(rows))
+            ]
+            insert_images(
+                collection,
+                {d.key: m for d, m in zip(descriptors, by_feature, strict=True)},
+                thumbnails,
+                labels,
+            )
+            done += len(rows)
+        collection.maintain_index()

@@ -1,0 +1,29 @@
+"""`python dying.py MODULE:FUNCTION N ARGUMENTS...` runs lookalike, and is killed as that function's Nth call ends."""
+
+import itertools
+import os
+import pkgutil
+import signal
+import sys
+
+
+def command(function, call=1):
+    return sys.executable, __file__, function, str(call)
+
+
+if __name__ == "__main__":
+    from app.cli.main import main
+
+    (module, _, path), fatal_call = sys.argv.pop(1).partition(":"), int(sys.argv.pop(1))
+    holder, _, name = path.rpartition(".")
+    owner = pkgutil.resolve_name(f"{module}:{holder}")
+    original, calls = getattr(owner, name), itertools.count(1)
+
+    def fatal(*arguments, **options):
+        result = original(*arguments, **options)
+        if next(calls) == fatal_call:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return result
+
+    setattr(owner, name, fatal)
+    main()
