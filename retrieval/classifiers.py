@@ -18,11 +18,11 @@ from retrieval.metric import Doubles, Floats, Ids, Layout
 Rule = Callable[[Doubles], Doubles]
 """Offsets from the examples' mean (m, d) to scores (m, classes)."""
 
-SHRINKAGE = 0.25
+SHRINKAGE = 0.35
 """What the default adds to the examples' scatter, whose rows are shorter than 1."""
-TEMPERING = 0.5
+TEMPERING = 0.75
 """The power of the feature weights that the default starts from, so that minor features get a hearing."""
-CONFIDENCE = 0.3
+CONFIDENCE = 0.35
 """Scales its log odds, so that posteriors are about as often right as they claim."""
 CERTAIN = 30.0
 """Log odds beyond which a posterior differs from 1 by less than 1e-13."""

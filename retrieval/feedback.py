@@ -16,13 +16,12 @@ VARIANCE_FLOOR = 0.01
 
 # The default method, which docs/feedback.md describes step by step.
 REFERENCE_EXAMPLES = 5  # the reference variance counts as this many marked images
-TEMPERING = 0.5  # the power of the starting weights, so that minor features get a hearing
-CONTRAST = 1.5  # the power of how well a feature separates the marks
+TEMPERING = 0.7  # the power of the starting weights, so that minor features get a hearing
 RADIUS_GAIN = 2.5  # lets the regression lean on the radii more cheaply than on the offsets
 UNJUDGED_WEIGHT = 0.125  # beside a mark of grade 1
 PENALTY = 0.3
 LEAST_CURVATURE = 0.1
-TRUST_IN_START = 0.05  # the relevance that one standard deviation of the first ranking is worth
+TRUST_IN_START = 0.03  # the relevance that one standard deviation of the first ranking is worth
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +103,7 @@ def discriminant(sample: Sample) -> Metric:
     n = np.count_nonzero(liked)
     centre, variance = sample.relevant_moments() if n else (layout.mean, layout.variance)
     w = _balanced(layout, (n * variance + REFERENCE_EXAMPLES * layout.variance) ** -0.25)
-    u = sample.prior**TEMPERING * _contrast(sample, centre, w) ** CONTRAST
+    u = sample.prior**TEMPERING * _contrast(sample, centre, w)
     scale = np.sqrt(layout.spread(u / u.sum()) * w)
 
     columns = np.empty((len(grades), layout.width + len(u)), np.float32)
