@@ -9,6 +9,10 @@ class Problem(Exception):
     type: ClassVar[str]
 
 
+class Malformed(Problem):
+    status, type = 400, "malformed-request"
+
+
 class Unauthorized(Problem):
     status, type = 401, "unauthorized"
 

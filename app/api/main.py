@@ -10,6 +10,7 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import FastAPI
 from fastapi.responses import FileResponse
 from fastapi_offline import FastAPIOffline
+from pydantic import TypeAdapter
 from starlette.middleware.cors import CORSMiddleware
 from starlette.staticfiles import StaticFiles
 
@@ -17,6 +18,7 @@ from app.api import classifiers, images, ingest, search, service
 from app.api.access import Access
 from app.api.gate import METHODS, Gate
 from app.api.problems import answer_errors
+from app.api.schemas import ProblemOut
 from app.api.uploads import Uploads
 from app.services.classify import Classifiers
 from app.services.collection import Collection
@@ -55,7 +57,7 @@ def create_app(collection: Collection, folder: Path | None = None) -> FastAPI:
         app.include_router(routes.router)
     app.add_api_route("/", _page, include_in_schema=False)
     app.mount("/web", StaticFiles(directory=WEB))
-    _document_keys(app)
+    _complete_schema(app)
     answer_errors(app)
     app.add_middleware(Gate, app.state.access, settings.max_requests)
     if settings.origins:
@@ -73,12 +75,14 @@ async def _page() -> FileResponse:
     return FileResponse(WEB / "index.html")
 
 
-def _document_keys(app: FastAPI) -> None:
+def _complete_schema(app: FastAPI) -> None:
+    """Add what middleware does, which FastAPI cannot see."""
     generate = app.openapi
 
     def openapi() -> dict[str, Any]:
         schema = generate()
         schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        schema["components"]["schemas"]["ProblemOut"] = TypeAdapter(ProblemOut).json_schema()
         schema["security"] = [{"key": []}, {}]
         return schema
 

@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
@@ -19,7 +19,7 @@ HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
     family: {
         "description": description,
-        "content": {MEDIA_TYPE: {"schema": TypeAdapter(ProblemOut).json_schema()}},
+        "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemOut"}}},
     }
     for family, description in (("4XX", "The request was refused."), ("5XX", "Try again later."))
 }

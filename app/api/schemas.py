@@ -3,7 +3,29 @@
 from datetime import datetime
 from typing import Any, NotRequired
 
+from pydantic import with_config
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+
+IMAGE: dict[str, Any] = {
+    "id": 4,
+    "key": "SKU-1042",
+    "name": "boot.jpg",
+    "sha256": "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
+    "width": 1600,
+    "height": 1200,
+    "tags": ["shoes"],
+    "metadata": {"price": 49.5},
+    "created_at": "2027-01-02T10:00:00Z",
+    "thumbnail_url": "/images/4/thumbnail?v=9f86d08188",
+    "file_url": "/images/4/file?v=9f86d08188",
+}
+RANKING: dict[str, Any] = {
+    "results": [IMAGE | {"distance": 0.5, "parts": {"color_histogram": 0.16, "gabor": 0.09}}],
+    "weights": {"color_histogram": 0.75, "gabor": 0.25},
+    "session_id": "mJ1c0Zq8xVw3kR7tYb2NfA",
+    "round": 1,
+    "metric_version": "3c5e9a71b204",
+}
 
 
 class ProblemOut(TypedDict):
@@ -13,6 +35,7 @@ class ProblemOut(TypedDict):
     detail: str
 
 
+@with_config(json_schema_extra={"examples": [IMAGE]})
 class Image(TypedDict):
     id: int
     key: str | None
@@ -74,11 +97,13 @@ class Tags(TypedDict):
     tags: dict[str, int]
 
 
+@with_config(json_schema_extra={"examples": RANKING["results"]})
 class Result(Image):
     distance: float
     parts: dict[str, float]
 
 
+@with_config(json_schema_extra={"examples": [RANKING]})
 class Ranking(TypedDict):
     results: list[Result]
     weights: dict[str, float]
@@ -127,6 +152,7 @@ class Classification(TypedDict):
     scores: dict[str, float]
 
 
+@with_config(json_schema_extra={"examples": [IMAGE | {"score": -0.1}]})
 class Match(Image):
     score: float
 

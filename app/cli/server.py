@@ -11,7 +11,6 @@ import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
@@ -20,6 +19,7 @@ from uvicorn.supervisors import Multiprocess
 
 from app import metrics
 from app.api.main import create_app
+from app.api.protocol import SERVER
 from app.cli.terminal import printable, tally, title
 from app.errors import Unavailable
 from app.logs import start_logging
@@ -30,15 +30,6 @@ from app.settings import Settings, is_loopback
 from app.store.files import replacing
 
 log = logging.getLogger(__name__)
-SERVER: dict[str, Any] = {
-    "log_config": None,
-    "access_log": False,
-    "server_header": False,
-    "ws": "none",
-    "lifespan": "on",
-    "timeout_keep_alive": 75,  # longer than most clients and proxies keep an idle connection
-    "timeout_graceful_shutdown": 60,
-}
 
 
 def run(settings: Settings, folder: Path | None) -> None:
@@ -59,9 +50,7 @@ def run(settings: Settings, folder: Path | None) -> None:
         with tempfile.TemporaryDirectory(prefix="lookalike-metrics-") as shared:
             os.environ[metrics.SHARED_FOLDER] = shared
             worker = partial(_warm_app, settings, folder)
-            config = uvicorn.Config(
-                worker, factory=True, workers=settings.workers, timeout_worker_healthcheck=60, **SERVER
-            )
+            config = uvicorn.Config(worker, factory=True, workers=settings.workers, **SERVER)
             Multiprocess(config, [listener]).run()
 
 

@@ -14,6 +14,7 @@ import httpx
 import uvicorn
 
 from app.api.main import create_app
+from app.api.protocol import SERVER
 from app.services.collection import Collection
 from tests.support.pictures import photo
 
@@ -82,7 +83,7 @@ def serving(settings, folder=None, features=None):
     """A client of the application, served by a thread of this process. `client.collection` is what it serves."""
     collection = Collection(settings, features=features)
     collection.declare_features()
-    config = uvicorn.Config(create_app(collection, folder), port=0, log_config=None, ws="none", lifespan="on")
+    config = uvicorn.Config(create_app(collection, folder), port=0, **SERVER)
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run)
     thread.start()
