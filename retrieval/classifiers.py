@@ -61,8 +61,8 @@ def nearest(examples: Doubles, labels: Ids, weights: Doubles) -> Rule:
 
     def rule(rows: Doubles) -> Doubles:
         least = np.stack([(norms - 2 * (rows @ own.T)).min(axis=1) for own, norms in classes], axis=1)
-        squares: Doubles = least + (rows**2 @ weights)[:, None]
-        return -np.sqrt(squares.clip(min=0))
+        squares = least + (rows**2 @ weights)[:, None]
+        return np.asarray(-np.sqrt(np.maximum(squares, 0)))
 
     return rule
 
