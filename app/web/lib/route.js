@@ -23,8 +23,8 @@ export function hrefWith(changes) {
 }
 
 /** Move on, so that Back returns here. */
-export function go(address) {
-  history.pushState(null, "", address);
+export function go(address, state = null) {
+  history.pushState(state, "", address);
   dispatchEvent(new Event("hashchange"));
 }
 

@@ -5,6 +5,9 @@ import { useBlobUrl, useResource } from "../lib/resource.js";
 import { html } from "../lib/ui.js";
 
 const LEGENDS = {
+  histogram: { about: "The grey levels that were counted." },
+  palette: { about: "The picture, faded to black where it counts for little." },
+  color_histogram: { about: "The pixels, sorted by hue from left to right and by value from top to bottom." },
   water_filling: {
     about: "Each set of edges, by the time that water takes to fill it.",
     colors: {
@@ -40,7 +43,7 @@ export function useOverlay(id, name) {
 
 export function Legend({ name }) {
   if (!Object.hasOwn(LEGENDS, name)) return null;
-  const { about, colors } = LEGENDS[name];
+  const { about, colors = {} } = LEGENDS[name];
   const entry = ([meaning, background]) => html`<li><i style=${{ background }} />${meaning}</li>`;
   return html`<p class="quiet">${about}</p><ul class="legend" aria-label="Legend">${Object.entries(colors).map(entry)}</ul>`;
 }

@@ -31,6 +31,7 @@ export function TagForm({ images, label, tagged }) {
     event.preventDefault();
     const tag = event.target.elements.tag.value.trim();
     if (!tag) return;
+    setOutcome({});
     try {
       await send(
         "PATCH",

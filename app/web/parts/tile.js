@@ -1,8 +1,11 @@
-import { go, href, hrefWith } from "../lib/route.js";
+import { amend, go, href, hrefWith } from "../lib/route.js";
 import { html, useLayoutEffect, useRef } from "../lib/ui.js";
 import { IconButton } from "./icon.js";
 
-export const enlarge = (image) => go(hrefWith({ view: image.id }));
+export const enlarge = (image) => go(hrefWith({ view: image.id }), "enlarged");
+
+/** Closing the large view takes back its step in the history, if it has one. */
+export const shrink = () => (history.state === "enlarged" ? history.back() : amend({ view: null, see: null }));
 
 /** A thumbnail that leads to its lookalikes, with a corner that opens the large view. */
 export function Tile({ image, tabindex, children }) {

@@ -24,7 +24,8 @@ export function Unlock() {
       <h1>This collection needs a key</h1>
       <p>Enter the full key or the read-only one. It is kept in this browser.</p>
       <div class="actions">
-        <input ref=${field} type="password" aria-label="Key" placeholder="Key" autocomplete="current-password" required />
+        <input ref=${field} type="password" aria-label="Key" placeholder="Key" autocomplete="current-password"
+          pattern="[ -~]+" required />
         <button type="submit" class="button primary">Unlock</button>
       </div>
       <p class="trouble" role="alert">${trouble}</p>

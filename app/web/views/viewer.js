@@ -10,6 +10,7 @@ import { Icon, IconButton } from "../parts/icon.js";
 import { Failure } from "../parts/notice.js";
 import { Legend, useOverlay } from "../parts/overlay.js";
 import { TagForm } from "../parts/tags.js";
+import { shrink } from "../parts/tile.js";
 
 /** `images` are those to step through; `explain(image)` may add a section about one. */
 export function Viewer({ params, ...rest }) {
@@ -29,14 +30,13 @@ function Dialog({ id, see, images, explain }) {
   const image = String(fresh.data?.id) === id ? fresh.data : images[index];
   const [previous, next] = index < 0 ? [] : [images[index - 1], images[index + 1]];
   const show = (other) => other && amend({ view: other.id });
-  const close = () => amend({ view: null, see: null });
   const onKeyDown = (event) => show({ ArrowLeft: previous, ArrowRight: next }[plainKey(event)]);
   const overlay = useOverlay(id, see);
 
   return html`
-    <dialog class="viewer" ref=${dialog} aria-label="Large view" onClose=${close} onKeyDown=${onKeyDown}>
+    <dialog class="viewer" ref=${dialog} aria-label="Large view" onCancel=${shrink} onKeyDown=${onKeyDown}>
       <div class="stage">
-        <${IconButton} class="round glass close" icon="close" label="Close" onClick=${close} />
+        <${IconButton} class="round glass close" icon="close" label="Close" onClick=${shrink} />
         ${image && html`<${Picture} key=${image.id} image=${image} overlay=${overlay.url} />`}
         ${!image && fresh.error && html`<${Failure} error=${fresh.error} retry=${fresh.retry} />`}
         <${IconButton} class="round glass previous" icon="left" label="Previous" aria-disabled=${!previous} onClick=${() => show(previous)} />
@@ -97,12 +97,12 @@ function About({ image }) {
 function Layers({ see = null, error }) {
   const layers = [{ name: null, label: "Photo" }, ...useService().features.filter((each) => each.has_overlay)];
   const tab = ({ name, label }) => html`
-    <button type="button" aria-pressed=${name === see} onClick=${() => amend({ see: name })}>${label}</button>
+    <button type="button" class="button ${name === see ? "on" : ""}" aria-pressed=${name === see} onClick=${() => amend({ see: name })}>${label}</button>
   `;
   return html`
     <section>
       <h3>See what it sees</h3>
-      <div class="tabs">${layers.map(tab)}</div>
+      <div class="layers">${layers.map(tab)}</div>
       ${error ? html`<p class="trouble" role="alert">${error.message}</p>` : html`<${Legend} name=${see} />`}
     </section>
   `;

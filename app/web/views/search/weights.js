@@ -44,12 +44,13 @@ export function Weights({ search, query }) {
   `;
 }
 
+/** By the square root, as a weight acts on the distance, so that light features can be seen to move too. */
+const length = (weight) => `${100 * Math.sqrt(weight)}%`;
+
 function Bars({ features, now, before, components }) {
   const [chosen, setChosen] = useState();
   const [heaviest] = Object.keys(now).sort((a, b) => now[b] - now[a]);
   const opened = chosen === undefined ? before && heaviest : chosen;
-  // In steps of a quarter, so that the scale seldom moves and a bar that grows has gained weight.
-  const scale = Math.ceil(Math.max(now[heaviest], ...Object.values(before ?? {})) * 4) / 4;
 
   function row(feature) {
     const { name, label, hue } = feature;
@@ -63,8 +64,8 @@ function Bars({ features, now, before, components }) {
           <${Icon} name="right" />
           <span class="name" title=${label}>${label}</span>
           <span class="track">
-            <i style=${{ width: `${(100 * weight) / scale}%` }} />
-            ${before && html`<b style=${{ left: `${(100 * was) / scale}%` }} />`}
+            <i style=${{ width: length(weight) }} />
+            ${moved !== 0 && html`<b style=${{ left: length(was) }} />`}
           </span>
           <span class="value">${percent(weight)}</span>
           <span class="moved ${moved > 0 ? "up" : ""}">${moved !== 0 && `${moved > 0 ? "+" : "−"}${Math.abs(moved)}`}</span>

@@ -16,7 +16,7 @@ export function reasonsFor({ results, weights }, features) {
       hue,
       weight: weights[name],
       share: distance && parts[name] / distance ** 2,
-      likeness: parts[name] ? averages[index] / (averages[index] + parts[name]) : 1,
+      likeness: parts[name] ? 1 / (1 + (parts[name] / averages[index]) ** 2) : 1,
     }));
   return new Map(results.map((result) => [result.id, reasons(result)]));
 }
