@@ -15,7 +15,8 @@ FLAT_DETAIL = 2
 
 def _detail(frame: Frame) -> Floats:
     """The mean gradient around each pixel of the small image."""
-    slope = cv2.magnitude(*derivatives(frame.pyramid[1]))
+    dx, dy = derivatives(frame.pyramid[1])
+    slope = np.sqrt(dx * dx + dy * dy)  # cv2.magnitude rounds by where its input lies in memory
     return np.asarray(cv2.blur(halved(np.asarray(slope, np.float32)), (3, 3)) + FLAT_DETAIL, np.float32)
 
 

@@ -17,7 +17,7 @@ from app.services.walk import Found, walk
 from app.store import images, sources, tables
 from app.store.database import batches
 from app.store.sources import Known
-from features.formats import identify
+from features.decode.formats import identify
 
 NOT_AN_IMAGE = "not an image"
 

@@ -10,7 +10,7 @@ from features.fingerprint import FINGERPRINT
 from features.frame import Frame
 from retrieval.duplicates import Duplicates
 from retrieval.leaders import THRESHOLD
-from tests.features.sample_files import encode, scene
+from tests.features.decode.sample_files import encode, scene
 
 
 def print_of(image, format="BMP", **options):

@@ -62,6 +62,15 @@ def test_degenerate_pictures_give_finite_vectors(descriptor):
 
 
 @every_feature
+def test_the_same_picture_gives_the_same_bits_wherever_it_lies_in_memory(descriptor):
+    frames, clutter = [], []
+    for n in range(12):
+        clutter.append(np.empty(2000 + 16 * n, np.uint8))
+        frames.append(Frame(PHOTO[:255, :383].copy()))
+    assert len({descriptor.extract(frame).tobytes() for frame in frames}) == 1
+
+
+@every_feature
 def test_a_vector_does_not_depend_on_its_batch(descriptor):
     values = np.array([descriptor.extract(Frame(PHOTO[:, start:])) for start in range(0, 180, 20)])
     alone = np.vstack([to_vectors(descriptor, row[None]) for row in values])

@@ -7,7 +7,7 @@ from skimage import data
 from features.decode import decode
 from features.frame import Frame
 from features.thumbnail import png, thumbnail
-from tests.features.sample_files import difference, encode, scene
+from tests.features.decode.sample_files import difference, encode, scene
 
 
 def test_a_thumbnail_is_the_small_working_image():

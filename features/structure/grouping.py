@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from features.compiled import compiled
-from features.lines import end_points, midpoints, relate
-from features.proximity import Indices, Points, near_pairs, root
-from features.segments import DX, DY, LENGTH, Lines, X, Y
+from features.structure.lines import end_points, midpoints, relate
+from features.structure.proximity import Indices, Points, near_pairs, root
+from features.structure.segments import DX, DY, LENGTH, Lines, X, Y
 
 Mask = NDArray[np.bool_]
 

@@ -13,7 +13,7 @@ from PIL import Image
 from PIL.TiffImagePlugin import TILELENGTH, TILEWIDTH
 
 from features.decode import DamagedImage, ImageError, ImageTooLarge, UnsupportedImage, decode, memory_needed
-from tests.features.sample_files import encode, png_declaring, scene
+from tests.features.decode.sample_files import encode, png_declaring, scene
 
 FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF"]
 
@@ -111,7 +111,7 @@ def test_memory_needed_is_above_the_peak(tmp_path):
     paths = [tmp_path / str(n) for n in range(len(files))]
     for path, data in zip(paths, files, strict=True):
         path.write_bytes(data)
-    root = Path(__file__).parents[2]
+    root = Path(__file__).parents[3]
     peaks = subprocess.check_output([sys.executable, "-c", MEASURE_PEAKS, *paths], cwd=root).split()
     for data, peak in zip(files, peaks, strict=True):
         assert 20e6 < int(peak) < memory_needed(data)

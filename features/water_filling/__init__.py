@@ -11,8 +11,8 @@ import numpy as np
 from features.canvas import dimmed, stroke
 from features.descriptor import Descriptor, Floats, Pixels
 from features.edges import edge_map, edge_strength, mean_strength
-from features.flooding import Counts, EdgeSets, flood
 from features.frame import WORKING_SIDE, Frame
+from features.water_filling.flooding import Counts, EdgeSets, flood
 
 TIME_BINS = (1, 4, 8, 16, 32, 64, 128)
 FORK_BINS = (1, 2, 4, 8, 16, 32, 64)

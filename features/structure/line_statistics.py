@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from features.compiled import compiled
 from features.descriptor import Pixels
 from features.edges import mean_strength
-from features.lines import SHORTEST_LINE, midpoints
-from features.segments import DX, DY, LENGTH, Lines, X, Y
+from features.structure.lines import SHORTEST_LINE, midpoints
+from features.structure.segments import DX, DY, LENGTH, Lines, X, Y
 
 Doubles = NDArray[np.float64]
 

@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from features.decode import DamagedImage, decode
-from features.jpeg import block_means
-from tests.features.sample_files import difference, encode, scene
+from features.decode.jpeg import block_means
+from tests.features.decode.sample_files import difference, encode, scene
 
 CODINGS = [
     {},

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
-from features import jpeg_huffman as huffman
-from features.jpeg_segments import (
+from features.decode import jpeg_huffman as huffman
+from features.decode.jpeg_segments import (
     HUFFMAN_FRAMES,
     HUFFMAN_TABLES,
     LOSSLESS,

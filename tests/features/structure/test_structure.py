@@ -5,11 +5,11 @@ from skimage import data
 
 from features.edges import edge_strength
 from features.frame import Frame
-from features.grouping import group
-from features.line_statistics import soft_histogram
-from features.lines import longer_lines
-from features.segments import DX, DY, LENGTH, find_segments
 from features.structure import L_COLOUR, STRUCTURE, U_COLOUR
+from features.structure.grouping import group
+from features.structure.line_statistics import soft_histogram
+from features.structure.lines import longer_lines
+from features.structure.segments import DX, DY, LENGTH, find_segments
 
 ROWS, COLUMNS = np.mgrid[:256, :384]
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from features.compiled import compiled
-from features.proximity import Indices, Points, near_pairs, root
-from features.segments import DX, DY, LENGTH, Lines, X, Y
+from features.structure.proximity import Indices, Points, near_pairs, root
+from features.structure.segments import DX, DY, LENGTH, Lines, X, Y
 
 MERGE_ANGLE = 5.0
 """In degrees. The rest are in pixels of the working image."""

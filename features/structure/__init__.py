@@ -9,10 +9,10 @@ from features.canvas import dimmed, stroke
 from features.descriptor import Descriptor, Floats, Pixels
 from features.edges import edge_strength
 from features.frame import Frame
-from features.grouping import group
-from features.line_statistics import AMOUNTS, STATISTICS, line_statistics
-from features.lines import end_points, longer_lines
-from features.segments import find_segments
+from features.structure.grouping import group
+from features.structure.line_statistics import AMOUNTS, STATISTICS, line_statistics
+from features.structure.lines import end_points, longer_lines
+from features.structure.segments import find_segments
 
 SHARES = ("L junctions", "U junctions", "significant parallel groups", "parallel groups")
 

@@ -12,8 +12,8 @@ from PIL.Image import Transpose
 from PIL.ImageFile import ImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 
-from features import depths, jpeg, tones
-from features.formats import (
+from features.decode import depths, jpeg, tones
+from features.decode.formats import (
     DamagedImage,
     Format,
     ImageError,

@@ -6,7 +6,7 @@ import pytest
 from PIL import ExifTags, Image, ImageCms, ImageDraw, ImageOps
 
 from features.decode import Region, decode
-from tests.features.sample_files import difference, encode, scene
+from tests.features.decode.sample_files import difference, encode, scene
 
 STORED_AS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,

@@ -4,8 +4,8 @@ from scipy import ndimage
 from scipy.sparse.csgraph import shortest_path
 from skimage.measure import regionprops
 
-from features.flooding import flood
 from features.water_filling import summarise
+from features.water_filling.flooding import flood
 
 A = "#####... #.#.#... #.#.#... #.###... ..#..... .##..... ........ ........"
 B = "#####.## #.#.#..# #.#.#..# #.###..# ..#....# .##.#..# .......# ..######"

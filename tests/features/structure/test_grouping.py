@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from features.grouping import group
-from features.lines import end_points, longer_lines
-from features.proximity import near_pairs
+from features.structure.grouping import group
+from features.structure.lines import end_points, longer_lines
+from features.structure.proximity import near_pairs
 
 
 def lines_between(*ends):
