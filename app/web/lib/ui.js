@@ -1,6 +1,6 @@
 // The one door to the vendored libraries.
 
-import { useLayoutEffect, useRef } from "../vendor/hooks.js";
+import { useLayoutEffect, useMemo, useRef } from "../vendor/hooks.js";
 import htm from "../vendor/htm.js";
 import { h } from "../vendor/preact.js";
 
@@ -8,6 +8,11 @@ export { useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } fro
 export { createContext, render } from "../vendor/preact.js";
 
 export const html = htm.bind(h);
+
+/** A component that is drawn again only when one of its props has changed. */
+export function memo(Component) {
+  return (props) => useMemo(() => h(Component, props), Object.values(props));
+}
 
 /** Listen on the window for as long as the component lives. */
 export function useWindowEvent(type, listener) {

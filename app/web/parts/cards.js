@@ -42,17 +42,21 @@ export function Cards({ images, card, label, keys = {}, takesFocus = false }) {
   return html`<ol class="cards" ref=${list} aria-label=${label} onKeyDown=${onKeyDown}>${images.map(item)}</ol>`;
 }
 
+const isOnScreen = ({ top, bottom }) => bottom > 0 && top < innerHeight;
+
 function useGlide(list, images, order) {
   const before = useRef();
   useLayoutEffect(() => {
     const items = [...list.current.children];
-    const places = items.map((item) => [item.offsetLeft, item.offsetTop]);
+    for (const animation of list.current.getAnimations({ subtree: true })) animation.finish();
+    const places = items.map((item) => item.getBoundingClientRect());
     if (before.current && !matchMedia("(prefers-reduced-motion)").matches) {
       items.forEach((item, index) => {
-        const [x, y] = places[index];
-        const was = places[before.current.get(images[index].id)];
-        const from = was ? { translate: `${was[0] - x}px ${was[1] - y}px` } : { opacity: 0, scale: 0.94 };
-        if (was !== places[index]) item.animate([{ ...from, offset: 0 }], GLIDE);
+        const [place, was] = [places[index], places[before.current.get(images[index].id)]];
+        if (was === place || !isOnScreen(place)) return;
+        const from =
+          was && isOnScreen(was) ? { translate: `${was.x - place.x}px ${was.y - place.y}px` } : { opacity: 0 };
+        item.animate([{ ...from, offset: 0 }], GLIDE);
       });
     }
     before.current = new Map(images.map(({ id }, index) => [id, index]));

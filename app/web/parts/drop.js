@@ -11,10 +11,15 @@ const carriesFiles = (event) => event.dataTransfer.types.includes("Files");
 export function DropZones({ add }) {
   const { readOnly, status } = useService();
   const [depth, setDepth] = useState(0); // every element on the way fires its own enter and leave
+  const [several, setSeveral] = useState(false);
   const [over, setOver] = useState();
   const zoneOf = (event) => event.target.closest?.("[data-zone]")?.dataset.zone;
 
-  useWindowEvent("dragenter", (event) => carriesFiles(event) && setDepth((count) => count + 1));
+  useWindowEvent("dragenter", (event) => {
+    if (!carriesFiles(event)) return;
+    setDepth((count) => count + 1);
+    setSeveral([...event.dataTransfer.items].filter(({ kind }) => kind === "file").length > 1);
+  });
   useWindowEvent("dragleave", () => setDepth((count) => Math.max(0, count - 1)));
   useWindowEvent("dragover", (event) => {
     if (!carriesFiles(event)) return;
@@ -41,7 +46,7 @@ export function DropZones({ add }) {
   if (!depth) return null;
   return html`
     <div class="zones">
-      ${(readOnly || status.images > 0) && zone("search", "Search by this picture", "It is not stored.")}
+      ${(readOnly || (status.images > 0 && !several)) && zone("search", "Search by this picture", "It is not stored.")}
       ${!readOnly && zone("add", "Add to the library", "Files or whole folders.")}
     </div>
   `;

@@ -2,8 +2,7 @@
 
 import { clamp } from "../lib/format.js";
 import { destination, plainKey } from "../lib/keys.js";
-import { amend } from "../lib/route.js";
-import { html, useEffect, useLayoutEffect, useRef, useState } from "../lib/ui.js";
+import { html, useLayoutEffect, useRef, useState } from "../lib/ui.js";
 import { enlarge, Tile } from "./tile.js";
 
 const CELL = 176;
@@ -20,8 +19,8 @@ function measure(width, height, total) {
   return { columns, cell, speed, extent: Math.min(full, TALLEST) };
 }
 
-/** `start` is the index to open at. The address follows the scrolling, so that Back returns to the spot. */
-export function Grid({ pages, start }) {
+/** `start` is the index to open at. `settled` is told the index at the top whenever scrolling has stopped. */
+export function Grid({ pages, start, settled }) {
   const scroller = useRef();
   const { width, height } = useSize(scroller);
   const { columns, cell, speed, extent } = measure(width, height, pages.total);
@@ -31,8 +30,7 @@ export function Grid({ pages, start }) {
   const wantsFocus = useRef(false);
 
   const row = position ?? Math.floor(start / columns);
-  const firstRow = Math.max(0, Math.floor(row) - SPARE_ROWS);
-  const first = firstRow * columns;
+  const first = Math.max(0, Math.floor(row) - SPARE_ROWS) * columns;
   const end = Math.min(pages.total, Math.ceil(row + height / cell + 1 + SPARE_ROWS) * columns);
   const current = chosen >= first && chosen < end ? chosen : Math.floor(row) * columns;
 
@@ -74,28 +72,31 @@ export function Grid({ pages, start }) {
     if (wantsFocus.current) focusCell(current);
   });
   useLayoutEffect(() => pages.want(first, end), [first, end]);
-  useEffect(() => {
-    const timer = setTimeout(() => amend({ at: anchor.current || null }), SETTLE_MS);
+  useLayoutEffect(() => {
+    const timer = setTimeout(() => settled(anchor.current), SETTLE_MS);
     return () => clearTimeout(timer);
   }, [row]);
 
-  const item = (index) => html`
-    <li key=${index} data-index=${index} onFocusIn=${() => setChosen(index)}>
-      ${pages.at(index) ? html`<${Tile} image=${pages.at(index)} tabindex=${index === current ? 0 : -1} />` : html`<div class="tile" />`}
-    </li>
-  `;
-  const style = {
-    gridTemplateColumns: `repeat(${columns}, 1fr)`,
-    gridAutoRows: `${cell}px`,
-    translate: `0 ${(firstRow - row + row / speed) * cell}px`,
-  };
+  // Each cell has a place of its own, so that scrolling paints only the row that is new.
+  function item(index) {
+    const image = pages.at(index);
+    const style = {
+      top: `${(Math.floor(index / columns) - row + row / speed) * cell}px`,
+      left: `${(100 * (index % columns)) / columns}%`,
+      width: `${100 / columns}%`,
+      height: `${cell}px`,
+    };
+    return html`
+      <li key=${index} data-index=${index} style=${style} onFocusIn=${() => setChosen(index)}>
+        ${image ? html`<${Tile} image=${image} tabindex=${index === current ? 0 : -1} />` : html`<div class="tile" />`}
+      </li>
+    `;
+  }
   return html`
     <div class="grid" ref=${scroller} tabindex="-1" onScroll=${onScroll} onKeyDown=${onKeyDown}>
-      <div style=${{ height: `${extent}px` }}>
-        <ul aria-label="Images" style=${style}>
-          ${width > 0 && Array.from({ length: end - first }, (_, step) => item(first + step))}
-        </ul>
-      </div>
+      <ul aria-label="Images" style=${{ height: `${extent}px` }}>
+        ${width > 0 && Array.from({ length: end - first }, (_, step) => item(first + step))}
+      </ul>
     </div>
   `;
 }

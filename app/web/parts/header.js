@@ -88,7 +88,7 @@ function AddMenu({ add }) {
       <${Icon} name="add" /><span class="wide">Add</span>
     </button>
     <div id="add" class="menu" popover="auto">
-      <p>Drop files or a folder anywhere, or</p>
+      <p>Drop files or a folder on the page, or</p>
       <${AddButtons} add=${addAndClose} />
     </div>
   `;

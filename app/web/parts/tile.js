@@ -1,5 +1,5 @@
 import { amend, go, href, hrefWith } from "../lib/route.js";
-import { html, useLayoutEffect, useRef } from "../lib/ui.js";
+import { html, memo, useLayoutEffect, useRef } from "../lib/ui.js";
 import { IconButton } from "./icon.js";
 
 export const enlarge = (image) => go(hrefWith({ view: image.id }), "enlarged");
@@ -8,7 +8,7 @@ export const enlarge = (image) => go(hrefWith({ view: image.id }), "enlarged");
 export const shrink = () => (history.state === "enlarged" ? history.back() : amend({ view: null, see: null }));
 
 /** A thumbnail that leads to its lookalikes, with a corner that opens the large view. */
-export function Tile({ image, tabindex, children }) {
+export const Tile = memo(({ image, tabindex }) => {
   return html`
     <div class="tile">
       <a href=${href("search", { id: image.id })} tabindex=${tabindex} title=${image.name} draggable=${false}>
@@ -16,18 +16,17 @@ export function Tile({ image, tabindex, children }) {
       </a>
       <${IconButton} class="round glass enlarge" icon="expand" label="View large" tabindex=${tabindex}
         onClick=${() => enlarge(image)} />
-      ${children}
     </div>
   `;
-}
+});
 
-export function Thumbnail({ image }) {
+export function Thumbnail({ image, loading }) {
   const element = useRef();
   useLayoutEffect(() => {
     const { current } = element;
     return () => current.removeAttribute("src"); // ends a download that has scrolled away
   }, []);
   return html`
-    <img ref=${element} loading="lazy" decoding="async" draggable=${false} alt=${image.name} src=${image.thumbnail_url} />
+    <img ref=${element} loading=${loading} decoding="async" draggable=${false} alt=${image.name} src=${image.thumbnail_url} />
   `;
 }

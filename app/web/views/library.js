@@ -1,6 +1,6 @@
 import { counted } from "../lib/format.js";
 import { usePages } from "../lib/pages.js";
-import { href, hrefWith } from "../lib/route.js";
+import { amend, currentRoute, href, hrefWith } from "../lib/route.js";
 import { isRunning, useService } from "../lib/service.js";
 import { html } from "../lib/ui.js";
 import { AddButtons } from "../parts/choose.js";
@@ -9,6 +9,11 @@ import { Icon } from "../parts/icon.js";
 import { Failure, Loading, Notice } from "../parts/notice.js";
 import { TagFilter } from "../parts/tags.js";
 import { Viewer } from "./viewer.js";
+
+/** So that reload and Back return to the spot. A click may have changed the address before this view has gone. */
+function keepPlace(index) {
+  if (currentRoute().view === "library") amend({ at: index || null });
+}
 
 export function Library({ params, add }) {
   const { status } = useService();
@@ -22,7 +27,7 @@ export function Library({ params, add }) {
     if (pages.total === null) return html`<${Loading} />`;
     if (pages.total) {
       const start = Math.min(Number(params.at) || 0, pages.total - 1);
-      return html`<${Grid} key="${tag} ${order}" pages=${pages} start=${start} />`;
+      return html`<${Grid} key="${tag} ${order}" pages=${pages} start=${start} settled=${keepPlace} />`;
     }
     return html`
       <${Notice} icon="tag" title="No image has this tag"><a class="button" href=${href("library")}>Show all</a><//>

@@ -52,9 +52,10 @@ def page(browser):
 
 
 @pytest.fixture
-def service(sqlite_settings):
+def service(sqlite_settings, page):
     with serving(sqlite_settings) as client:
         yield client
+        page.goto("about:blank")  # or it would go on polling a service that has stopped
 
 
 @pytest.fixture(scope="module")

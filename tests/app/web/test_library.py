@@ -2,6 +2,7 @@
 
 import re
 
+import httpx
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -40,7 +41,7 @@ def test_dropped_files_show_progress_and_named_failures(page, visit, service):
     visit(service)
     drop(page, "Add to the library", {"1.jpg": photo(1), "notes.txt": b"words", "2.jpg": photo(2)})
     expect(page.get_by_role("progressbar")).to_have_js_property("value", 2)
-    held[0].continue_()
+    eventually(lambda: page.title() and held)[0].continue_()  # any call lets Playwright run its handlers
     expect(page.get_by_text("Added 1 image · 1 already here")).to_be_visible()
     expect(page.get_by_role("list", name="Failures")).to_contain_text("notes.txt")
     expect(page.locator(".tile img").first).to_have_attribute("alt", "2.jpg")
@@ -93,6 +94,22 @@ def test_a_long_grid_stays_small_and_keeps_its_place(page, visit, service):
     expect_results(page, service.query(id=3000, k=120))
     page.go_back()
     expect(last).to_be_in_viewport()
+
+
+def test_a_grid_taller_than_a_browser_can_draw_reaches_every_image(page, visit, album):
+    total, image = 2_000_000, album.call("GET", "/images/1")
+
+    def canned_page(route):
+        asked = httpx.URL(route.request.url).params
+        places = range(total)[int(asked["offset"]) :][: int(asked["limit"])]
+        route.fulfill(json={"total": total, "images": [image | {"name": f"#{place}"} for place in places]})
+
+    page.route("**/images?*", canned_page)
+    visit(album, "library?at=1234567")
+    expect(page.get_by_alt_text("#1234567")).to_be_in_viewport(ratio=0.9)
+    page.locator(".tile a[tabindex='0']").press("End")
+    expect(page.get_by_alt_text(f"#{total - 1}")).to_be_in_viewport(ratio=0.9)
+    assert page.locator(".tile").count() < 100
 
 
 def test_the_tag_filter_and_the_order_are_in_the_address(page, visit, album):

@@ -11,7 +11,7 @@ export function Components({ labels, weights }) {
   const all = labels.map((label, index) => ({ label, weight: weights?.[index] ?? 1 }));
   const even = all.every(({ weight }) => Math.abs(weight - 1) < 0.005);
   const shown = thinned(all);
-  const reach = Math.max(0.25, ...shown.map(({ weight }) => Math.abs(Math.log2(weight || 1))));
+  const reach = Math.max(0.15, ...all.map(({ weight }) => Math.log2(weight))); // the heaviest fills the chart
 
   function column(component, index) {
     const height = Math.max(-1, Math.log2(component.weight) / reach);

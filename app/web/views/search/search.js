@@ -1,7 +1,7 @@
 import { plainKey } from "../../lib/keys.js";
 import { amend, href } from "../../lib/route.js";
 import { useService } from "../../lib/service.js";
-import { html, useMemo, useWindowEvent } from "../../lib/ui.js";
+import { html, memo, useMemo, useWindowEvent } from "../../lib/ui.js";
 import { Cards, More, PAGE } from "../../parts/cards.js";
 import { IconButton } from "../../parts/icon.js";
 import { Failure, Loading, Notice } from "../../parts/notice.js";
@@ -67,21 +67,23 @@ function Workspace({ params }) {
 function Results({ search, reasons }) {
   const { results } = search.ranking;
   const keys = { g: (image) => search.mark(image, 1), b: (image) => search.mark(image, -1) };
-  function card(image, tabindex) {
-    const grade = search.grade(image);
-    const button = (icon, label, sign) => html`
-      <${IconButton} class="round mark ${icon}" icon=${icon} label=${label} tabindex=${tabindex}
-        aria-pressed=${grade === sign} onClick=${() => search.mark(image, sign)} />
-    `;
-    return html`
-      <${Tile} image=${image} tabindex=${tabindex} />
-      <div class="caption">
-        <${Why} reasons=${reasons.get(image.id)} />${button("good", "Good", 1)}${button("bad", "Bad", -1)}
-      </div>
-    `;
-  }
+  const card = (image, tabindex) => html`
+    <${Tile} image=${image} tabindex=${tabindex} />
+    <${Caption} search=${search} image=${image} reasons=${reasons.get(image.id)} grade=${search.grade(image)}
+      tabindex=${tabindex} />
+  `;
   return html`
     <${Cards} images=${results} card=${card} keys=${keys} label="Results" takesFocus />
     <${More} shown=${results.length} />
   `;
 }
+
+const Caption = memo(({ search, image, reasons, grade, tabindex }) => {
+  const button = (icon, label, sign) => html`
+    <${IconButton} class="round mark ${icon}" icon=${icon} label=${label} tabindex=${tabindex}
+      aria-pressed=${grade === sign} onClick=${() => search.mark(image, sign)} />
+  `;
+  return html`
+    <div class="caption"><${Why} reasons=${reasons} />${button("good", "Good", 1)}${button("bad", "Bad", -1)}</div>
+  `;
+});

@@ -27,12 +27,26 @@ function strongest(reasons) {
   return weighty.toSorted((a, b) => b.likeness - a.likeness)[0];
 }
 
+/** A column for each feature, as one element cut out of stripes: a page of results has hundreds of them. */
+function columns(reasons) {
+  const at = (step) => `${(100 * step) / reasons.length}%`;
+  const stripes = reasons.map(({ hue }, index) => `oklch(var(--tone) ${hue}) 0 ${at(index + 1)}`);
+  const outline = reasons.map(({ likeness }, index) => {
+    const [left, right, top] = [at(index), at(index + 0.75), percent(0.9 * (1 - likeness))];
+    return `${left} 100%, ${left} ${top}, ${right} ${top}, ${right} 100%`;
+  });
+  return {
+    width: `${Math.min(40, 4 * reasons.length)}px`,
+    background: `linear-gradient(90deg, ${stripes})`,
+    clipPath: `polygon(${outline})`,
+  };
+}
+
 export function Why({ reasons }) {
   const best = strongest(reasons);
-  const column = ({ hue, likeness }) => html`<i style=${{ "--hue": hue, height: percent(likeness) }} />`;
   return html`
     <p class="why" title="Most alike in: ${best?.label}">
-      <span class="columns">${reasons.map(column)}</span>
+      <span class="columns" style=${columns(reasons)} />
       <span class="name"><span class="spoken">Most alike in </span>${best?.label}</span>
     </p>
   `;
