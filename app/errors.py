@@ -25,6 +25,10 @@ class NotFound(Problem):
     status, type = 404, "not-found"
 
 
+class Stalled(Problem):
+    status, type = 408, "stalled"
+
+
 class Conflict(Problem):
     status, type = 409, "conflict"
 

@@ -8,7 +8,6 @@ It prints precision on classes that the fit did not see, then fits on all and re
 import argparse
 import json
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,10 +15,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
+from app.services.evaluation.labelled import read_folder
 from features.color_histogram import COLOR_HISTOGRAM
-from features.decode import decode
 from features.descriptor import Floats
-from features.frame import Frame
 from features.reference import CALIBRATION, Doubles, Reference, Whitening, calibration_file
 from features.registry import CLASSICAL
 from retrieval.metric import Ids, Mask
@@ -51,17 +49,10 @@ class Labelled:
 
 
 def read(folder: Path) -> Labelled:
-    paths = sorted(folder.glob("[!.]*/[!.]*"))
-    names, labels = np.unique([path.parent.name for path in paths], return_inverse=True)
-    if len(names) < 2:
-        raise SystemExit(f"{folder} needs at least two subfolders of images, one for each class.")
-
-    def extract(path: Path) -> list[Floats]:
-        frame = Frame(decode(path.read_bytes()).rgb)
-        return [d.transform(d.extract(frame)[None]) for d in CLASSICAL]
-
-    with ThreadPoolExecutor(2) as pool:
-        return Labelled([np.vstack(rows) for rows in zip(*pool.map(extract, paths), strict=True)], labels)
+    images = read_folder(folder, CLASSICAL)
+    return Labelled([d.transform(images.values[d.name]) for d in CLASSICAL], images.labels).only(
+        np.argsort(images.names)
+    )
 
 
 def floored(variances: Doubles) -> Doubles:

@@ -13,9 +13,8 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
-from features.decode import decode
+from app.services.evaluation.labelled import read_folder
 from features.descriptor import Floats
-from features.frame import Frame
 from features.reference import calibration_file
 from features.semantic import MODELS, Embedder
 from features.semantic.centring import Centring, centring_file
@@ -32,9 +31,9 @@ EVERYDAY_WORDS = (
 )
 
 
-def embed_class(embedder: Embedder, folder: Path) -> Floats:
-    frames = (Frame(decode(path.read_bytes()).rgb) for path in sorted(folder.iterdir()))
-    return np.array([embedder.embed_frame(frame) for frame in frames])
+def embed_classes(embedder: Embedder, folder: Path) -> list[Floats]:
+    images = read_folder(folder, [embedder.descriptor])
+    return [images.values["semantic"][images.labels == label] for label in range(len(images.classes))]
 
 
 def damping(classes: list[Floats]) -> Floats:
@@ -74,10 +73,9 @@ def main() -> None:
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--model", choices=MODELS, action="append", help="default: all")
     args = parser.parse_args()
-    classes = [each for folder in args.folders for each in sorted(folder.iterdir()) if each.is_dir()]
     for name in args.model or MODELS:
         embedder = Embedder(name, user_cache_path("lookalike"))
-        calibrate(embedder, [embed_class(embedder, each) for each in classes])
+        calibrate(embedder, [each for folder in args.folders for each in embed_classes(embedder, folder)])
         print(f"Wrote {calibration_file(embedder.descriptor)} and {centring_file(embedder.model.version)}")
 
 

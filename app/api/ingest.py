@@ -101,7 +101,7 @@ def _given(parameters: Labels, form: FormData) -> dict[str, Any]:
     given = parameters.model_dump(exclude_none=True, exclude={"tag"})
     given |= {field: form[field] for field in ("name", "key", "metadata") if form.get(field)}
     if "metadata" in given:
-        given["metadata"] = parse_json(given["metadata"], "`metadata`")
+        given["metadata"] = parse_json(given["metadata"].encode(), "`metadata`")
     return given | {"tags": [*parameters.tag, *filter(None, form.getlist("tag"))]}
 
 

@@ -1,6 +1,8 @@
 """What all routes share: strict parameters, bounded bodies, and the objects that they work with."""
 
-from collections.abc import AsyncGenerator, Callable, Coroutine
+import asyncio
+import json
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine
 from typing import Annotated, Any
 
 import orjson
@@ -10,7 +12,7 @@ from pydantic import BaseModel
 
 from app import limits
 from app.api.problems import DOCUMENTED
-from app.errors import Invalid, TooLarge
+from app.errors import Invalid, Stalled, TooLarge
 from app.services.collection import Collection
 
 
@@ -48,19 +50,32 @@ async def bounded_body(request: Request, limit: int) -> AsyncGenerator[bytes]:
     refusal = f"The request is larger than {limit >> 20} MB. Send less at a time."
     if int(request.headers.get("content-length", 0)) > limit:
         raise TooLarge(refusal)
-    size = 0
-    async for chunk in request.stream():
+    size, chunks = 0, request.stream()
+    while chunk := await _next_chunk(chunks):
         size += len(chunk)
         if size > limit:
             raise TooLarge(refusal)
         yield chunk
 
 
-def parse_json(text: str | bytes, what: str) -> Any:
+async def _next_chunk(chunks: AsyncIterator[bytes]) -> bytes:
+    """A client that vanishes in mid-request must not keep its place for ever."""
     try:
-        return orjson.loads(text)
+        async with asyncio.timeout(limits.SILENT_SECONDS):
+            return await anext(chunks, b"")
+    except TimeoutError:
+        raise Stalled(
+            f"Nothing more arrived for {limits.SILENT_SECONDS} seconds. Send the request again."
+        ) from None
+
+
+def parse_json(data: bytes, what: str) -> Any:
+    try:
+        return orjson.loads(data.decode(json.detect_encoding(data)))  # Windows saves with a BOM, or as UTF-16
+    except UnicodeDecodeError:
+        raise Invalid(f"{what} is not UTF-8 text. Save the JSON as UTF-8.") from None
     except orjson.JSONDecodeError as error:
-        raise Invalid(f"{what} is not valid JSON: {error.msg}.") from None
+        raise Invalid(f"{what} is not valid JSON: {error}.") from None
 
 
 class _ParsedRequest(Request):

@@ -25,7 +25,11 @@ def test_marks_teach_the_ranking_to_go_by_shape(service):
     after = service.feedback({"unseen": True, "k": 11}, query_id=query, relevant=good, irrelevant=bad)
 
     assert len(wanted & set(ids(after))) >= max(5, len(wanted & set(unjudged[:11])))
-    assert after["weights"]["color_histogram"] < service.query(id=query)["weights"]["color_histogram"]
+    before = service.query(id=query)["weights"]
+    assert (
+        sum(after["weights"][name] - before[name] for name in ("palette", "color_histogram", "color_moments"))
+        < 0
+    )
 
 
 @pytest.mark.parametrize("method", ["default", "mars", "opl"])

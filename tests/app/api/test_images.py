@@ -59,6 +59,13 @@ def test_a_patch_merges_and_null_removes(service):
     assert refusal(service.patch(f"/images/{image}", json={"width": 3}))[0] == 422
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_json_may_be_saved_as_windows_saves_it(service, encoding):
+    image, text = service.add(photo(1)), '{"name": "café"}\r\n'
+    assert service.call("PATCH", f"/images/{image}", content=text.encode(encoding))["name"] == "café"
+    assert "UTF-8" in refusal(service.patch(f"/images/{image}", content=text.encode("cp1252")))[1]
+
+
 def test_concurrent_patches_all_count(service):
     image, tags = service.add(photo(1)), [str(n) for n in range(12)]
     with ThreadPoolExecutor(6) as pool:

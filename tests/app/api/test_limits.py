@@ -123,6 +123,12 @@ def test_overload_gets_503_while_health_answers(tmp_path):
         eventually(lambda: service.upload(photo(1)).is_success)
 
 
+def test_a_client_that_falls_silent_loses_its_place(sqlite_settings, monkeypatch):
+    monkeypatch.setattr(limits, "SILENT_SECONDS", 0.05)
+    with serving(sqlite_settings) as service, begin_upload(service, 1000) as connection:
+        assert b" 408 " in connection.recv(100)
+
+
 def test_sigterm_finishes_the_requests_in_flight(sqlite_settings):
     data = photo(1)
     with ServerProcess(sqlite_settings) as server, begin_upload(server.client, len(data)) as connection:
