@@ -67,6 +67,8 @@ function useGlide(list, images, order) {
 export function More({ shown }) {
   if (shown % PAGE || shown + PAGE > MOST) return null;
   return html`
-    <div class="more"><button type="button" class="button" onClick=${() => amend({ k: shown + PAGE })}>Show more</button></div>
+    <div class="more">
+      <button type="button" class="button" onClick=${() => amend({ k: shown + PAGE })}>Show more</button>
+    </div>
   `;
 }

@@ -45,5 +45,8 @@ export function Legend({ name }) {
   if (!Object.hasOwn(LEGENDS, name)) return null;
   const { about, colors = {} } = LEGENDS[name];
   const entry = ([meaning, background]) => html`<li><i style=${{ background }} />${meaning}</li>`;
-  return html`<p class="quiet">${about}</p><ul class="legend" aria-label="Legend">${Object.entries(colors).map(entry)}</ul>`;
+  return html`
+    <p class="quiet">${about}</p>
+    <ul class="legend" aria-label="Legend">${Object.entries(colors).map(entry)}</ul>
+  `;
 }

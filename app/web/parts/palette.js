@@ -26,7 +26,8 @@ export const colorName = (hex) => COLORS[hex] ?? `#${hex}`;
 /** `pick` is given six hex digits. */
 export function Palette({ pick, picked = [] }) {
   const swatch = (hex) => html`
-    <button type="button" class="swatch" style=${{ background: `#${hex}` }} aria-label=${colorName(hex)} title=${colorName(hex)}
+    <button type="button" class="swatch" style=${{ background: `#${hex}` }} aria-label=${colorName(hex)}
+      title=${colorName(hex)}
       aria-pressed=${picked.includes(hex)} onClick=${() => pick(hex)} />
   `;
   return html`

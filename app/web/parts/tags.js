@@ -15,7 +15,8 @@ export function TagFilter({ tag = "" }) {
   return html`
     <label class="button select ${tag ? "on" : ""}">
       <${Icon} name="tag" />
-      <select aria-label="Filter by tag" value=${tag} onChange=${({ target }) => go(hrefWith({ tag: target.value, at: null }))}>
+      <select aria-label="Filter by tag" value=${tag}
+        onChange=${({ target }) => go(hrefWith({ tag: target.value, at: null }))}>
         <option value="">All tags</option>
         ${names.map(option)}
       </select>

@@ -27,6 +27,7 @@ export function Thumbnail({ image, loading }) {
     return () => current.removeAttribute("src"); // ends a download that has scrolled away
   }, []);
   return html`
-    <img ref=${element} loading=${loading} decoding="async" draggable=${false} alt=${image.name} src=${image.thumbnail_url} />
+    <img ref=${element} loading=${loading} decoding="async" draggable=${false} alt=${image.name}
+      src=${image.thumbnail_url} />
   `;
 }

@@ -57,7 +57,8 @@ export function Classes({ params }) {
 function Choice({ name, classifiers }) {
   return html`
     <label class="button select">
-      <select aria-label="Classifier" value=${name} onChange=${({ target }) => go(href("classes", { name: target.value }))}>
+      <select aria-label="Classifier" value=${name}
+        onChange=${({ target }) => go(href("classes", { name: target.value }))}>
         ${classifiers.map((each) => html`<option value=${each.name}>${each.name}</option>`)}
       </select>
     </label>

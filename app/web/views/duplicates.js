@@ -29,7 +29,8 @@ export function Duplicates({ params }) {
     if (!data) return html`<${Loading} />`;
     if (!data.groups.length) {
       return html`
-        <${Notice} icon="good" title="No duplicates"><p>Resized and re-saved copies of a picture would show here.</p><//>
+        <${Notice} icon="good"
+          title="No duplicates"><p>Resized and re-saved copies of a picture would show here.</p><//>
       `;
     }
     return html`
@@ -57,12 +58,17 @@ function Group({ size, images }) {
     <li>
       <${Tile} image=${image} />
       <p class="name" title=${image.name}>${image.name}</p>
-      <p class="quiet">${image.width} × ${image.height} ${pixels(image) === largest && html`<span class="badge">Largest</span>`}</p>
+      <p class="quiet">
+        ${image.width} × ${image.height} ${pixels(image) === largest && html`<span class="badge">Largest</span>`}
+      </p>
     </li>
   `;
   return html`
     <section class="group">
-      <h2>${counted(size, "image")}${size > images.length && html`<span class="quiet"> · the first ${number(images.length)}</span>`}</h2>
+      <h2>
+        ${counted(size, "image")}
+        ${size > images.length && html`<span class="quiet"> · the first ${number(images.length)}</span>`}
+      </h2>
       <ul>${images.map(member)}</ul>
     </section>
   `;

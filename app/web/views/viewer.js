@@ -39,8 +39,10 @@ function Dialog({ id, see, images, explain }) {
         <${IconButton} class="round glass close" icon="close" label="Close" onClick=${shrink} />
         ${image && html`<${Picture} key=${image.id} image=${image} overlay=${overlay.url} />`}
         ${!image && fresh.error && html`<${Failure} error=${fresh.error} retry=${fresh.retry} />`}
-        <${IconButton} class="round glass previous" icon="left" label="Previous" aria-disabled=${!previous} onClick=${() => show(previous)} />
-        <${IconButton} class="round glass next" icon="right" label="Next" aria-disabled=${!next} onClick=${() => show(next)} />
+        <${IconButton} class="round glass previous" icon="left" label="Previous" aria-disabled=${!previous}
+          onClick=${() => show(previous)} />
+        <${IconButton} class="round glass next" icon="right" label="Next" aria-disabled=${!next}
+          onClick=${() => show(next)} />
       </div>
       ${
         image &&
@@ -70,7 +72,11 @@ function Picture({ image, overlay }) {
           onLoad=${() => setOriginal("shown")} onError=${() => setOriginal("failed")} />`
       }
       ${overlay && html`<img class="overlay" src=${overlay} alt="What the feature saw" />`}
-      ${original === "failed" && html`<p class="glass">The original cannot be shown here, so this is its thumbnail.</p>`}
+      ${
+        original === "failed" &&
+        html`<p
+        class="glass">The original cannot be shown here, so this is its thumbnail.</p>`
+      }
     </div>
   `;
 }
@@ -97,7 +103,8 @@ function About({ image }) {
 function Layers({ see = null, error }) {
   const layers = [{ name: null, label: "Photo" }, ...useService().features.filter((each) => each.has_overlay)];
   const tab = ({ name, label }) => html`
-    <button type="button" class="button ${name === see ? "on" : ""}" aria-pressed=${name === see} onClick=${() => amend({ see: name })}>${label}</button>
+    <button type="button" class="button ${name === see ? "on" : ""}" aria-pressed=${name === see}
+      onClick=${() => amend({ see: name })}>${label}</button>
   `;
   return html`
     <section>

@@ -16,7 +16,9 @@ export function Components({ labels, weights }) {
   function column(component, index) {
     const height = Math.max(-1, Math.log2(component.weight) / reach);
     const style = { height: `${Math.abs(height) * 50}%` };
-    return html`<span onPointerEnter=${() => setPointed(index)}><i class=${height < 0 ? "down" : ""} style=${style} /></span>`;
+    return html`
+      <span onPointerEnter=${() => setPointed(index)}><i class=${height < 0 ? "down" : ""} style=${style} /></span>
+    `;
   }
   const named = ({ label, weight }) => html`<li><span class="name">${label}</span>×${weight.toFixed(2)}</li>`;
   const summary = `${counted(all.length, "component")}${even ? ", all even so far" : "; the heaviest:"}`;

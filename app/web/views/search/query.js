@@ -30,14 +30,21 @@ function Picture({ id, picture, region, refine }) {
     <div class="query">
       <div class="mount">
         <${Region} region=${region} change=${(box) => refine({ region: box })}>
-          <img src=${url} alt="The query: ${data.name ?? "your picture"}" draggable=${false} onError=${() => setUndrawable(true)} />
+          <img src=${url} alt="The query: ${data.name ?? "your picture"}" draggable=${false}
+            onError=${() => setUndrawable(true)} />
         <//>
       </div>
       <div class="tools">
-        <button type="button" class="link" title="Or drag a box on the picture" onClick=${() => refine({ region: region ? null : "0.25,0.25,0.5,0.5" })}>
+        <button type="button" class="link" title="Or drag a box on the picture"
+          onClick=${() => refine({ region: region ? null : "0.25,0.25,0.5,0.5" })}>
           <${Icon} name="region" />${region ? "Use the whole picture" : "Search a region"}
         </button>
-        ${id && html`<button type="button" class="link" onClick=${() => enlarge(data)}><${Icon} name="expand" />Inspect</button>`}
+        ${
+          id &&
+          html`<button type="button" class="link" onClick=${() => enlarge(data)}>
+            <${Icon} name="expand" />Inspect
+          </button>`
+        }
       </div>
     </div>
   `;
@@ -57,7 +64,8 @@ function Mix({ mix, refine }) {
     <label key=${hex} class="slider" style=${{ "--tint": `#${hex}` }}>
       <span class="name">${colorName(hex)}</span>
       <input type="range" min="1" max="10" aria-label="Share of ${colorName(hex)}" value=${mix[hex]}
-        style=${{ "--filled": percent((mix[hex] - 1) / 9) }} onInput=${({ target }) => change({ ...mix, [hex]: target.valueAsNumber })} />
+        style=${{ "--filled": percent((mix[hex] - 1) / 9) }}
+        onInput=${({ target }) => change({ ...mix, [hex]: target.valueAsNumber })} />
       <span class="value">${percent(mix[hex] / total)}</span>
     </label>
   `;

@@ -51,7 +51,8 @@ export function Region({ region, change, children }) {
       ${children}
       ${
         box &&
-        html`<div class="box" tabindex="0" role="application" style=${{ left, top, width, height }} onKeyDown=${onKeyDown}
+        html`<div class="box" tabindex="0" role="application" style=${{ left, top, width, height }}
+          onKeyDown=${onKeyDown}
           aria-label="The region. Arrow keys move it, and with Shift they resize it." />`
       }
     </div>

@@ -40,7 +40,8 @@ function Workspace({ params }) {
     }
     if (!ranking) return html`<${Loading} />`;
     if (ranking.results.length) return html`<${Results} search=${search} reasons=${reasons} />`;
-    return html`<${Notice} icon="search" title="No more results"><p>Every other image is marked or filtered out.</p><//>`;
+    return html`<${Notice} icon="search"
+      title="No more results"><p>Every other image is marked or filtered out.</p><//>`;
   }
 
   return html`
@@ -60,7 +61,8 @@ function Workspace({ params }) {
         <${Tray} search=${search} />
       </div>
     </div>
-    <${Viewer} params=${params} images=${ranking?.results ?? []} explain=${(image) => html`<${Reasons} reasons=${reasons.get(image.id)} />`} />
+    <${Viewer} params=${params} images=${ranking?.results ?? []} explain=${(image) => html`<${Reasons}
+      reasons=${reasons.get(image.id)} />`} />
   `;
 }
 

@@ -30,7 +30,8 @@ export function Tray({ search }) {
 function Pile({ kind, images, withdraw }) {
   const item = (image) => html`
     <li key=${image.id}>
-      <button type="button" title="Withdraw the mark" aria-label="Withdraw the mark on ${image.name}" onClick=${() => withdraw(image)}>
+      <button type="button" title="Withdraw the mark" aria-label="Withdraw the mark on ${image.name}"
+        onClick=${() => withdraw(image)}>
         <${Thumbnail} image=${image} loading="lazy" /><${Icon} name="undo" />
       </button>
     </li>

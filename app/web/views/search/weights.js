@@ -28,7 +28,8 @@ export function Weights({ search, query }) {
             <${Icon} name="sliders" />Adjust
           </button>`
         }
-        <button type="button" class="round fold" aria-label="Show the weights" aria-expanded=${unfolded} onClick=${() => setUnfolded(!unfolded)}>
+        <button type="button" class="round fold" aria-label="Show the weights" aria-expanded=${unfolded}
+          onClick=${() => setUnfolded(!unfolded)}>
           <${Icon} name="right" />
         </button>
       </div>
@@ -37,7 +38,8 @@ export function Weights({ search, query }) {
         ${
           adjusting
             ? html`<${Sliders} weights=${query.weights} change=${(weights) => search.refine({ weights })} />`
-            : html`<${Bars} features=${features} now=${now} before=${learned?.history.at(-2)?.weights} components=${learned?.component_weights} />`
+            : html`<${Bars} features=${features} now=${now} before=${learned?.history.at(-2)?.weights}
+              components=${learned?.component_weights} />`
         }
       </div>
     </section>
@@ -68,7 +70,8 @@ function Bars({ features, now, before, components }) {
             ${moved !== 0 && html`<b style=${{ left: length(was) }} />`}
           </span>
           <span class="value">${percent(weight)}</span>
-          <span class="moved ${moved > 0 ? "up" : ""}">${moved !== 0 && `${moved > 0 ? "+" : "−"}${Math.abs(moved)}`}</span>
+          <span
+            class="moved ${moved > 0 ? "up" : ""}">${moved !== 0 && `${moved > 0 ? "+" : "−"}${Math.abs(moved)}`}</span>
         </button>
         ${open && html`<${Components} labels=${feature.components} weights=${components?.[name]} />`}
       </li>

@@ -56,7 +56,10 @@ export function Reasons({ reasons }) {
   const row = ({ label, hue, likeness, share }) => html`
     <tr style=${{ "--hue": hue }}>
       <th scope="row">${label}</th>
-      <td><span class="track" role="img" aria-label=${percent(likeness)}><i style=${{ width: percent(likeness) }} /><b /></span></td>
+      <td>
+        <span class="track" role="img" aria-label=${percent(likeness)}><i
+          style=${{ width: percent(likeness) }} /><b /></span>
+      </td>
       <td>${percent(share)}</td>
     </tr>
   `;
