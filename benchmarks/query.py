@@ -27,7 +27,7 @@ from retrieval.index import Index
 from retrieval.metric import Floats, Ids, Metric
 from retrieval.snapshot import Snapshot, write_snapshot
 
-K, QUERIES, CLIENTS, MARKS = 20, 40, 8, 100
+K, QUERIES, CLIENTS, MARKS = 20, 32, 8, 100
 PAUSE = 0.15
 """Long enough for OpenBLAS's and OpenMP's idle threads to stop spinning."""
 

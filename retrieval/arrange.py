@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from retrieval.lanes import BLOCK
 from retrieval.metric import Floats, Ids
-from retrieval.scan import BLOCK, TILE
+from retrieval.scan import TILE
 
 AXES = 32
 

@@ -19,8 +19,8 @@ REFERENCE_EXAMPLES = 5  # the reference variance counts as this many marked imag
 TEMPERING = 0.7  # the power of the starting weights, so that minor features get a hearing
 RADIUS_GAIN = 2.5  # lets the regression lean on the radii more cheaply than on the offsets
 UNJUDGED_WEIGHT = 0.125  # beside a mark of grade 1
-PENALTY = 0.3
-LEAST_CURVATURE = 0.1
+PENALTY = 0.6
+LEAST_CURVATURE = 0.2
 TRUST_IN_START = 0.03  # the relevance that one standard deviation of the first ranking is worth
 
 

@@ -4,15 +4,15 @@ import heapq
 from typing import NamedTuple
 
 import numpy as np
+from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import NDArray
 
 from retrieval.compiled import compiled
+from retrieval.lanes import BLOCK, add_squares, prefetch
 from retrieval.metric import Doubles, Floats, Ids, Mask
 
 TILE = 4096
 """Rows whose running sums fit the fastest cache together."""
-BLOCK = 64
-"""Rows that are abandoned together: one cache line of one component."""
 STRIDE = 8
 """Components read between two attempts to abandon a block."""
 
@@ -60,12 +60,13 @@ def scan_tiles(
     """Search the listed tiles of `codes` (tiles, components, TILE), reading as little of each as possible."""
     best = [(0.0, 0) for _ in range(0)]
     sums = np.empty(TILE, np.float32)
-    blocks = np.empty(TILE // BLOCK, np.uint64)
+    blocks = np.empty(TILE // BLOCK, np.int64)
+    places = sketch.columns * TILE
     for tile in tiles:
         first = tile * TILE
         reach = _reach(target, sketch)
-        for block in blocks[: _sift(sketch, codes[tile], reach, sums, blocks)]:
-            for lane in range(np.int64(block) * BLOCK, np.int64(block + 1) * BLOCK):
+        for block in blocks[: _sift(sketch, places, np.int64(codes[tile].ctypes.data), reach, sums, blocks)]:
+            for lane in range(block, block + BLOCK):
                 if sums[lane] <= reach and target.allowed[ids[first + lane]]:
                     _offer(target, best, ids[first + lane], vectors[first + lane])
                     reach = _reach(target, sketch)
@@ -79,33 +80,28 @@ def _reach(target: Target, sketch: Sketch) -> np.float32:
 
 
 @compiled
-def _sift(
-    sketch: Sketch, codes: NDArray[np.uint8], reach: np.float32, sums: Floats, blocks: NDArray[np.uint64]
-) -> int:
-    """Sum one tile's squares into `sums`, list the blocks with a row within reach, and count them."""
+def _sift(sketch: Sketch, places: Ids, codes: int, reach: np.float32, sums: Floats, blocks: Ids) -> int:
+    """Sum the squares of the tile at the address `codes`. List the blocks with a row within reach, and count them."""
     sums[:] = 0
     count = len(blocks)
-    for block in range(count):
-        blocks[block] = block
-    for start in range(0, len(sketch.columns), STRIDE):
+    for at in range(count):
+        blocks[at] = at * BLOCK
+    for start in range(0, len(places), STRIDE):
+        now = to_fixed_tuple(places[start:], STRIDE)
+        gains, offsets = (
+            to_fixed_tuple(sketch.gain[start:], STRIDE),
+            to_fixed_tuple(sketch.offset[start:], STRIDE),
+        )
+        coming = to_fixed_tuple(places[min(start + STRIDE, len(places) - STRIDE) :], STRIDE)
         kept = 0
-        for at in range(count):
-            block = blocks[at]
-            near = False
-            for lane in range(BLOCK):
-                row = block * np.uint64(BLOCK) + np.uint64(lane)
-                total = sums[row]
-                for step in range(STRIDE):
-                    n = np.uint64(start + step)
-                    gap = (
-                        np.float32(codes[np.uint64(sketch.columns[n]), row]) * sketch.gain[n]
-                        - sketch.offset[n]
-                    )
-                    total += gap * gap
-                sums[row] = total
-                near |= total <= reach
-            blocks[kept] = block
-            kept += near
+        for block in blocks[:count]:
+            if add_squares(
+                np.int64(sums.ctypes.data) + block * sums.itemsize, codes + block, now, gains, offsets, reach
+            ):
+                blocks[kept] = block
+                kept += 1
+                for place in coming:
+                    prefetch(codes + block + place)
         count = kept
         if count == 0:
             break

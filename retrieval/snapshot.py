@@ -29,7 +29,7 @@ class Snapshot:
     """Of each row, padded to whole tiles with 0, which is no image's id."""
     vectors: Floats
     codes: NDArray[np.uint8]
-    """(tiles, components, TILE). A code stands for `low + code · step`; values beyond that range are clipped."""
+    """(tiles, components, TILE). A code stands for `low + code · step`, to within half a step."""
     low: Doubles
     step: Doubles
     centres: Floats
@@ -68,8 +68,7 @@ class Snapshot:
         return cls(**arrays)
 
     def sketch(self, metric: Metric) -> Sketch:
-        # Clipping the point as the rows were clipped can only shorten distances, so bounds still hold.
-        point = np.clip((metric.point - self.low) / self.step, 0, 255)
+        point = (metric.point - self.low) / self.step
         gain = np.sqrt(metric.weights) * self.step
         mean, variance = self.moments
         expected = gain**2 * ((point - mean) ** 2 + variance)
@@ -97,15 +96,19 @@ def write_snapshot(folder: Path, ids: Ids, fetch: Callable[[Ids], Floats], weigh
 
     starts = range(0, len(ids), TILE)
     sample = known(ids[:: 1 + len(ids) // SAMPLE])
-    low, high = np.quantile(sample, [0.001, 0.999], axis=0).astype(np.float64)
-    step = np.maximum(high - low, 1e-6) / 255
-
-    def encode(vectors: Floats) -> NDArray[np.uint8]:
-        return np.rint(np.clip((np.nan_to_num(vectors) - low) / step, 0, 255)).astype(np.uint8)
-
     scale = np.sqrt(weights).astype(np.float32)
     axes = scale[:, None] * principal_axes(sample * scale)
-    ids = ids[similar_together(np.concatenate([known(ids[at : at + TILE]) @ axes for at in starts]))]
+    projected, extremes = [], []
+    for start in starts:
+        rows = known(ids[start : start + TILE])
+        projected.append(rows @ axes)
+        extremes += [rows.min(axis=0), rows.max(axis=0)]
+    ids = ids[similar_together(np.concatenate(projected))]
+    low = np.min(extremes, axis=0)
+    step = np.maximum(np.max(extremes, axis=0) - low, 1e-6) / 255
+
+    def encode(vectors: Floats) -> NDArray[np.uint8]:
+        return np.rint((np.nan_to_num(vectors) - low) / step).astype(np.uint8)
 
     width = len(weights)
     vectors = open_memmap(folder / "vectors.npy", "w+", np.float32, (len(starts) * TILE, width))
@@ -120,8 +123,8 @@ def write_snapshot(folder: Path, ids: Ids, fetch: Callable[[Ids], Floats], weigh
     coded = encode(sample)
     small: dict[str, NDArray[Any]] = {
         "ids": np.pad(ids, (0, -len(ids) % TILE)),
-        "low": low,
-        "step": step,
+        "low": low.astype(np.float64),
+        "step": step.astype(np.float64),
         "centres": centres,
         "moments": np.array([coded.mean(axis=0), coded.var(axis=0)]),
     }
