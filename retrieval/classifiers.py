@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from retrieval.compiled import compiled
 from retrieval.metric import Doubles, Floats, Ids, Layout
 
 Rule = Callable[[Doubles], Doubles]
@@ -36,7 +37,7 @@ class Classifier:
 
     def scores(self, rows: Floats) -> Doubles:
         """Each class's g, (m, d) to (m, classes). The largest names the class; best matches sort by it."""
-        return self.rule(_offsets(rows[:, self.columns], self.centre))
+        return self.rule(_offsets(rows, self.columns, self.centre))
 
 
 def fit(
@@ -52,7 +53,9 @@ def fit(
     columns = np.flatnonzero(weights)
     used = examples[:, columns]
     centre = np.nansum(used, axis=0, dtype=np.float64) / np.maximum(np.sum(~np.isnan(used), axis=0), 1)
-    return Classifier(columns, centre, METHODS[method](_offsets(used, centre), labels, weights[columns]))
+    return Classifier(
+        columns, centre, METHODS[method](_offsets(examples, columns, centre), labels, weights[columns])
+    )
 
 
 def nearest(examples: Doubles, labels: Ids, weights: Doubles) -> Rule:
@@ -61,7 +64,7 @@ def nearest(examples: Doubles, labels: Ids, weights: Doubles) -> Rule:
 
     def rule(rows: Doubles) -> Doubles:
         least = np.stack([(norms - 2 * (rows @ own.T)).min(axis=1) for own, norms in classes], axis=1)
-        squares = least + (rows**2 @ weights)[:, None]
+        squares = least + _weighted_squares(rows, weights)[:, None]
         return np.asarray(-np.sqrt(np.maximum(squares, 0)))
 
     return rule
@@ -103,18 +106,16 @@ def discriminant(examples: Doubles, labels: Ids, weights: Doubles) -> Rule:
     weights = weights / (within + (within.mean() or 1.0))
     scale = np.sqrt(weights / (weights @ examples.var(axis=0) or 1.0))
 
-    def placed(rows: Doubles) -> Doubles:
-        scaled: Doubles = rows * scale
-        scaled /= np.sqrt(1 + _squares(scaled))[:, None]
-        return scaled
+    def lengths(rows: Doubles) -> Doubles:
+        return np.sqrt(1 + _weighted_squares(rows, scale**2))[:, None]
 
-    points = placed(examples)
+    points = examples * scale / lengths(examples)
     means = class_means(points, labels)
-    _, lengths, axes = np.linalg.svd(points - means[labels], full_matrices=False)
-    slopes = (means - (means @ axes.T * (lengths**2 / (lengths**2 + SHRINKAGE))) @ axes).T
+    _, spread, axes = np.linalg.svd(points - means[labels], full_matrices=False)
+    slopes = (means - (means @ axes.T * (spread**2 / (spread**2 + SHRINKAGE))) @ axes).T
     slopes *= CONFIDENCE * min(points.shape) / SHRINKAGE
     intercepts = -np.sum(means * slopes.T, axis=1) / 2
-    return lambda rows: log_posterior(placed(rows) @ slopes + intercepts)
+    return lambda rows: log_posterior(rows @ (scale[:, None] * slopes) / lengths(rows) + intercepts)
 
 
 def class_means(rows: Doubles, labels: Ids) -> Doubles:
@@ -133,10 +134,26 @@ def log_posterior(log_likelihoods: Doubles) -> Doubles:
     return np.asarray(behind - np.log1p(np.exp(eased).sum(axis=1, keepdims=True)))
 
 
-def _offsets(rows: Floats, centre: Doubles) -> Doubles:
-    offsets = rows - centre
-    offsets[np.isnan(offsets)] = 0
+@compiled
+def _offsets(rows: Floats, columns: Ids, centre: Doubles) -> Doubles:
+    offsets = np.empty((len(rows), len(columns)))
+    for row in range(len(rows)):
+        for n in range(len(columns)):
+            offset = rows[row, np.uint64(columns[n])] - centre[n]
+            offsets[row, n] = 0 if np.isnan(offset) else offset
     return offsets
+
+
+@compiled
+def _weighted_squares(rows: Doubles, weights: Doubles) -> Doubles:
+    """`rows**2 @ weights`, with no temporary as large as the rows."""
+    sums = np.empty(len(rows))
+    for row in range(len(rows)):
+        total = 0.0
+        for n in range(len(weights)):
+            total += rows[row, n] ** 2 * weights[n]
+        sums[row] = total
+    return sums
 
 
 def _by_class(rows: Doubles, labels: Ids) -> list[Doubles]:

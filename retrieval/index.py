@@ -17,6 +17,7 @@ from retrieval.scan import TILE, Best, Target, scan_rows, scan_tiles
 from retrieval.snapshot import Snapshot
 
 TILES_WORTH_A_THREAD = 16
+CHUNK = TILE // 4
 
 
 class Neighbours(NamedTuple):
@@ -90,10 +91,9 @@ class Index:
     @property
     def resident_bytes(self) -> int:
         """What every search may touch. The snapshot's floats can stay on disk."""
-        bulk = self.snapshot.ids.nbytes + self.snapshot.codes.nbytes + self.snapshot.centres.nbytes
-        return (
-            bulk + self.rows.nbytes + self.present.nbytes + self.recent_vectors[: len(self.recent_ids)].nbytes
-        )
+        snapshot, recent = self.snapshot, self.recent_vectors[: len(self.recent_ids)]
+        held = snapshot.ids, snapshot.codes, snapshot.centres, recent, self.rows, self.present, self.ids
+        return sum(array.nbytes for array in held)
 
     def holds(self, ids: Ids) -> Mask:
         return self.rows[np.where(ids < len(self.rows), ids, 0)] >= 0
@@ -109,10 +109,10 @@ class Index:
 
     def chunks(self) -> Iterator[tuple[Ids, Floats]]:
         """Every row as it lies, without copying. Rows that no longer count have the id 0."""
-        for start in range(0, len(self.snapshot.ids), TILE):
-            ids = self.snapshot.ids[start : start + TILE]
-            current = self.rows[ids] == np.arange(start, start + TILE)
-            yield np.where(current, ids, 0), self.snapshot.vectors[start : start + TILE]
+        for start in range(0, len(self.snapshot.ids), CHUNK):
+            ids = self.snapshot.ids[start : start + CHUNK]
+            current = self.rows[ids] == np.arange(start, start + CHUNK)
+            yield np.where(current, ids, 0), self.snapshot.vectors[start : start + CHUNK]
         yield self.recent_ids, self.recent_vectors[: len(self.recent_ids)]
 
     def sample(self, count: int, excluding: Ids) -> Ids:

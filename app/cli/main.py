@@ -1,13 +1,12 @@
 """The `lookalike` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
-import os
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from app.cli import add, care, evaluate, search, serve
+from app.cli.process import prepare_process
 from app.errors import Problem, invalid_input
 
 cli = typer.Typer(
@@ -45,17 +44,7 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    _prepare_process()
-
-
-def _prepare_process() -> None:
-    """Settings that libraries read when they are imported."""
-    os.umask(0o077)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # work is shared out by image and by request
-    if not os.access(Path(__file__).parent, os.W_OK):
-        from app.settings import Settings
-
-        os.environ.setdefault("NUMBA_CACHE_DIR", str(Settings().cache / "numba"))
+    prepare_process()
 
 
 def main() -> None:

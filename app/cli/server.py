@@ -20,6 +20,7 @@ from uvicorn.supervisors import Multiprocess
 from app import metrics
 from app.api.main import create_app
 from app.api.protocol import SERVER
+from app.cli.process import prepare_process
 from app.cli.terminal import printable, tally, title
 from app.errors import Unavailable
 from app.logs import start_logging
@@ -55,6 +56,7 @@ def run(settings: Settings, folder: Path | None) -> None:
 
 
 def _warm_app(settings: Settings, folder: Path | None) -> FastAPI:
+    prepare_process()
     start_logging(settings.log_format)
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):  # a batch holds a temporary file for each of its parts

@@ -15,6 +15,8 @@ from app.services.collection import Collection, View
 from app.services.details import ImageId, Strict, Tag
 from app.services.feature_set import stored_values
 from app.services.options import Page
+from app.services.progress import in_parallel
+from app.settings import cores
 from app.store import classifiers, images
 from app.store.database import batches
 from app.store.images import Image
@@ -107,9 +109,10 @@ class Classifiers:
                     f"The classifier has no label {label!r}. Choose from {', '.join(fitted.labels)}."
                 )
             allowed = view.allowed(page)
-            scores = np.zeros(len(allowed))
-            for ids, rows in _every_row(view, fitted.paper_features):
-                scores[ids] = fitted.scores(rows)[:, fitted.labels.index(label)]
+            scores, column = np.zeros(len(allowed)), fitted.labels.index(label)
+            chunks = _every_row(view, fitted.paper_features)
+            for ids, found in in_parallel(lambda chunk: (chunk[0], fitted.scores(chunk[1])), chunks, cores()):
+                scores[ids] = found[:, column]
             ids = np.flatnonzero(allowed)
             if len(ids) > (count := page.offset + page.k):
                 ids = ids[scores[ids] >= np.partition(scores[ids], -count)[-count]]

@@ -21,30 +21,21 @@ class Copies(Follower[Duplicates]):
 
     stamp = tables.images.c.values_revision
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._groups: list[Ids] | None = None
-
     def labels(self, db: Connection, head: Head, ids: Ids) -> Ids:
         with self._lock:
             return self.at(db, head).labels(ids)
 
     def groups(self, db: Connection, head: Head) -> list[Ids]:
         with self._lock:
-            duplicates = self.at(db, head)
-            if self._groups is None:
-                self._groups = duplicates.groups()
-            return self._groups
+            return self.at(db, head).groups()
 
     def start(self, db: Connection) -> tuple[Duplicates, int]:
-        self._groups = None
         revision = revisions.head(db).revision
         return Duplicates(*_fingerprints(db, revisions.since(db, self.stamp, 0).changed)), revision
 
     def apply(self, db: Connection, value: Duplicates, changes: Changes) -> Duplicates:
         if len(changes.changed) + len(changes.removed) > CHANGES_WORTH_A_REBUILD:
             return self.start(db)[0]
-        self._groups = None
         for image_id, fingerprint in zip(*_fingerprints(db, changes.changed), strict=True):
             value.put(int(image_id), fingerprint)
         for image_id in changes.removed:

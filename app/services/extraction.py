@@ -1,5 +1,7 @@
 """Runs decoding and feature extraction on an executor, within one memory budget."""
 
+import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -64,6 +66,12 @@ class Budget:
                 self._returned.notify()
 
 
+def _give_way() -> None:
+    """Let queries go before this thread. Only Linux gives each thread a priority of its own."""
+    if sys.platform == "linux":
+        os.nice(10)
+
+
 class Extractor:
     def __init__(self, executor: Executor, workers: int, budget_bytes: int) -> None:
         self._executor = executor
@@ -73,7 +81,7 @@ class Extractor:
 
     @classmethod
     def local(cls, budget_bytes: int) -> Self:
-        return cls(ThreadPoolExecutor(cores(), thread_name_prefix="extract"), cores(), budget_bytes)
+        return cls(ThreadPoolExecutor(cores(), "extract", _give_way), cores(), budget_bytes)
 
     def close(self) -> None:
         self._executor.shutdown()

@@ -93,4 +93,6 @@ def count_failures(db: Connection) -> int:
 
 def first_failures(db: Connection, limit: int) -> Sequence[Row[int, str, str, datetime]]:
     columns = images.c.id, images.c.name, failures.c.reason, failures.c.retry_at
-    return db.execute(select(*columns).join_from(failures, images).order_by(images.c.id).limit(limit)).all()
+    return db.execute(
+        select(*columns).join_from(failures, images).order_by(failures.c.image_id).limit(limit)
+    ).all()
