@@ -64,4 +64,4 @@ class Metric:
         return self.layout.total(self.weights * squares)
 
     def distances(self, vectors: Floats) -> Doubles:
-        return np.sqrt(self.parts(vectors).sum(axis=-1))
+        return np.asarray(np.sqrt(self.parts(vectors).sum(axis=-1)))

@@ -65,7 +65,7 @@ def scan_tiles(
     for tile in tiles:
         first = tile * TILE
         reach = _reach(target, sketch)
-        for block in blocks[: _sift(sketch, places, np.int64(codes[tile].ctypes.data), reach, sums, blocks)]:
+        for block in blocks[: _sift(sketch, places, int(codes[tile].ctypes.data), reach, sums, blocks)]:
             for lane in range(block, block + BLOCK):
                 if sums[lane] <= reach and target.allowed[ids[first + lane]]:
                     _offer(target, best, ids[first + lane], vectors[first + lane])

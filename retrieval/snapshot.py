@@ -108,7 +108,7 @@ def write_snapshot(folder: Path, ids: Ids, fetch: Callable[[Ids], Floats], weigh
     step = np.maximum(np.max(extremes, axis=0) - low, 1e-6) / 255
 
     def encode(vectors: Floats) -> NDArray[np.uint8]:
-        return np.rint((np.nan_to_num(vectors) - low) / step).astype(np.uint8)
+        return np.asarray(np.rint((np.nan_to_num(vectors) - low) / step), np.uint8)
 
     width = len(weights)
     vectors = open_memmap(folder / "vectors.npy", "w+", np.float32, (len(starts) * TILE, width))
