@@ -15,6 +15,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
+from app.errors import Invalid
 from app.services.evaluation.labelled import read_folder
 from features.color_histogram import COLOR_HISTOGRAM
 from features.descriptor import Floats
@@ -177,7 +178,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--output", type=Path, default=CALIBRATION, help="the folder to write to")
     options = parser.parse_args(arguments)
 
-    sets = [read(folder) for folder in options.folders]
+    try:
+        sets = [read(folder) for folder in options.folders]
+    except Invalid as problem:
+        raise SystemExit(problem) from None
     references = fit(sets)
     for folder, images, unseen in zip(options.folders, sets, held_out_precisions(sets), strict=True):
         fitted = precisions(images, references).mean()

@@ -13,7 +13,7 @@ from numba import config
 from numpy.typing import NDArray
 
 from retrieval.metric import Doubles, Floats, Ids, Layout, Mask, Metric
-from retrieval.scan import TILE, Best, Target, scan_rows, scan_tiles
+from retrieval.scan import TILE, Best, Rows, Target, scan_rows, scan_tiles
 from retrieval.snapshot import Snapshot
 
 TILES_WORTH_A_THREAD = 16
@@ -40,8 +40,7 @@ class Index:
     @classmethod
     def over(cls, snapshot: Snapshot) -> Self:
         rows = np.full(snapshot.ids.max(initial=0) + 1, -1, np.int32)
-        rows[snapshot.ids] = np.arange(len(snapshot.ids))
-        rows[0] = -1
+        rows[snapshot.ids] = np.repeat(np.arange(len(snapshot.vectors)), np.diff(snapshot.starts))
         return cls(snapshot, np.empty(0, np.int64), np.empty((0, len(snapshot.low)), np.float32), rows)
 
     @classmethod
@@ -58,7 +57,7 @@ class Index:
         store[used : used + len(ids)] = vectors
         rest = self.without(ids)
         rows = np.pad(rest.rows, (0, max(0, ids.max(initial=0) + 1 - len(rest.rows))), constant_values=-1)
-        rows[ids] = len(self.snapshot.ids) + used + np.arange(len(ids))
+        rows[ids] = len(self.snapshot.vectors) + used + np.arange(len(ids))
         return replace(self, recent_ids=np.append(rest.recent_ids, ids), recent_vectors=store, rows=rows)
 
     def without(self, ids: Ids) -> Self:
@@ -66,7 +65,7 @@ class Index:
         if not len(ids):
             return self
         rows, recent_ids = self.rows.copy(), self.recent_ids.copy()
-        recent = rows[ids] - len(self.snapshot.ids)
+        recent = rows[ids] - len(self.snapshot.vectors)
         recent_ids[recent[recent >= 0]] = 0
         rows[ids] = -1
         return replace(self, recent_ids=recent_ids, rows=rows)
@@ -85,14 +84,23 @@ class Index:
 
     @property
     def stale_rows(self) -> int:
-        """Rows of the snapshot that were replaced or removed since."""
-        return int(np.count_nonzero(self.snapshot.ids) + np.count_nonzero(self.recent_ids)) - len(self)
+        """Images in the snapshot that were replaced or removed since."""
+        return len(self.snapshot.ids) + int(np.count_nonzero(self.recent_ids)) - len(self)
 
     @property
     def resident_bytes(self) -> int:
         """What every search may touch. The snapshot's floats can stay on disk."""
         snapshot, recent = self.snapshot, self.recent_vectors[: len(self.recent_ids)]
-        held = snapshot.ids, snapshot.codes, snapshot.centres, recent, self.rows, self.present, self.ids
+        held = (
+            snapshot.ids,
+            snapshot.starts,
+            snapshot.codes,
+            snapshot.centres,
+            recent,
+            self.rows,
+            self.present,
+            self.ids,
+        )
         return sum(array.nbytes for array in held)
 
     def holds(self, ids: Ids) -> Mask:
@@ -101,19 +109,16 @@ class Index:
     def vectors(self, ids: Ids) -> Floats:
         """The rows of ids that the index holds."""
         rows = self.rows[ids]
-        recent = rows >= len(self.snapshot.ids)
+        recent = rows >= len(self.snapshot.vectors)
         vectors = np.empty((len(ids), self.recent_vectors.shape[1]), np.float32)
         vectors[~recent] = self.snapshot.vectors[rows[~recent]]
-        vectors[recent] = self.recent_vectors[rows[recent] - len(self.snapshot.ids)]
+        vectors[recent] = self.recent_vectors[rows[recent] - len(self.snapshot.vectors)]
         return vectors
 
-    def chunks(self) -> Iterator[tuple[Ids, Floats]]:
-        """Every row as it lies, without copying. Rows that no longer count have the id 0."""
-        for start in range(0, len(self.snapshot.ids), CHUNK):
-            ids = self.snapshot.ids[start : start + CHUNK]
-            current = self.rows[ids] == np.arange(start, start + CHUNK)
-            yield np.where(current, ids, 0), self.snapshot.vectors[start : start + CHUNK]
-        yield self.recent_ids, self.recent_vectors[: len(self.recent_ids)]
+    def chunks(self) -> Iterator[Floats]:
+        """Every row in order, without copying. `rows` says which of them count, and for whom."""
+        for vectors in (self.snapshot.vectors, self.recent_vectors[: len(self.recent_ids)]):
+            yield from (vectors[start : start + CHUNK] for start in range(0, len(vectors), CHUNK))
 
     def sample(self, count: int, excluding: Ids) -> Ids:
         """Up to `count` ids, drawn with a fixed seed."""
@@ -141,12 +146,13 @@ class Index:
     def _search_snapshot(self, target: Target, metric: Metric) -> Best:
         snapshot = self.snapshot
         sketch = snapshot.sketch(metric)
+        rows = Rows(snapshot.vectors, snapshot.ids, snapshot.starts)
         tiles = snapshot.nearest_tiles(sketch)
         threads = min(config.NUMBA_NUM_THREADS, 1 + len(tiles) // TILES_WORTH_A_THREAD)
 
         def share(thread: int) -> Best:
             mine = tiles[thread::threads].copy()
-            return scan_tiles(target, sketch, mine, snapshot.codes, snapshot.ids, snapshot.vectors)
+            return scan_tiles(target, sketch, mine, snapshot.codes, rows)
 
         others = [_scanners().submit(share, thread) for thread in range(1, threads)]
         return share(0) + [item for other in others for item in other.result()]

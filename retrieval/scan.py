@@ -32,6 +32,16 @@ class Target(NamedTuple):
     """One squared distance that no result exceeds. Threads share and tighten it; any value that one writes is valid."""
 
 
+class Rows(NamedTuple):
+    """Distinct vectors, and the images that have each."""
+
+    vectors: Floats
+    ids: Ids
+    """Row by row, ascending within each."""
+    starts: NDArray[np.int32]
+    """Row r has `ids[starts[r] : starts[r + 1]]`."""
+
+
 class Sketch(NamedTuple):
     """A target in code space, where a row's distance is the length of `codes · gain − offset`."""
 
@@ -49,27 +59,30 @@ def scan_rows(target: Target, ids: Ids, vectors: Floats) -> Best:
     best = [(0.0, 0) for _ in range(0)]
     for row in range(len(ids)):
         if target.allowed[ids[row]]:
-            _offer(target, best, ids[row], vectors[row])
+            _offer(target, best, ids[row], _squared_distance(target, vectors[row]))
     return best
 
 
 @compiled
-def scan_tiles(
-    target: Target, sketch: Sketch, tiles: Ids, codes: NDArray[np.uint8], ids: Ids, vectors: Floats
-) -> Best:
+def scan_tiles(target: Target, sketch: Sketch, tiles: Ids, codes: NDArray[np.uint8], rows: Rows) -> Best:
     """Search the listed tiles of `codes` (tiles, components, TILE), reading as little of each as possible."""
     best = [(0.0, 0) for _ in range(0)]
     sums = np.empty(TILE, np.float32)
     blocks = np.empty(TILE // BLOCK, np.int64)
     places = sketch.columns * TILE
     for tile in tiles:
-        first = tile * TILE
         reach = _reach(target, sketch)
         for block in blocks[: _sift(sketch, places, int(codes[tile].ctypes.data), reach, sums, blocks)]:
             for lane in range(block, block + BLOCK):
-                if sums[lane] <= reach and target.allowed[ids[first + lane]]:
-                    _offer(target, best, ids[first + lane], vectors[first + lane])
-                    reach = _reach(target, sketch)
+                if sums[lane] > reach:
+                    continue
+                row, squared = tile * TILE + lane, -1.0
+                for at in range(rows.starts[row], rows.starts[row + 1]):
+                    if target.allowed[rows.ids[at]]:
+                        squared = _squared_distance(target, rows.vectors[row]) if squared < 0 else squared
+                        if not _offer(target, best, rows.ids[at], squared):
+                            break  # later copies would lose the tie too
+                        reach = _reach(target, sketch)
     return best
 
 
@@ -88,16 +101,13 @@ def _sift(sketch: Sketch, places: Ids, codes: int, reach: np.float32, sums: Floa
         blocks[at] = at * BLOCK
     for start in range(0, len(places), STRIDE):
         now = to_fixed_tuple(places[start:], STRIDE)
-        gains, offsets = (
-            to_fixed_tuple(sketch.gain[start:], STRIDE),
-            to_fixed_tuple(sketch.offset[start:], STRIDE),
-        )
+        gains = to_fixed_tuple(sketch.gain[start:], STRIDE)
+        offsets = to_fixed_tuple(sketch.offset[start:], STRIDE)
         coming = to_fixed_tuple(places[min(start + STRIDE, len(places) - STRIDE) :], STRIDE)
         kept = 0
         for block in blocks[:count]:
-            if add_squares(
-                np.int64(sums.ctypes.data) + block * sums.itemsize, codes + block, now, gains, offsets, reach
-            ):
+            totals = int(sums.ctypes.data) + block * sums.itemsize
+            if add_squares(totals, codes + block, now, gains, offsets, reach):
                 blocks[kept] = block
                 kept += 1
                 for place in coming:
@@ -109,16 +119,23 @@ def _sift(sketch: Sketch, places: Ids, codes: int, reach: np.float32, sums: Floa
 
 
 @compiled
-def _offer(target: Target, best: Best, image_id: int, vector: Floats) -> None:
+def _squared_distance(target: Target, vector: Floats) -> float:
     squared = 0.0
     for k in range(len(vector)):
         gap = vector[k] - target.point[k]
         squared += target.weights[k] * gap * gap if target.weights[k] > 0 else 0.0
+    return squared
+
+
+@compiled
+def _offer(target: Target, best: Best, image_id: int, squared: float) -> bool:
+    """Whether the image is among the best so far."""
     if not squared <= target.bound[0]:  # also true of NaN: the image lacks a feature that has weight
-        return
+        return False
     if len(best) < target.k:
         heapq.heappush(best, (-squared, -image_id))
-    else:
-        heapq.heappushpop(best, (-squared, -image_id))
+    elif heapq.heappushpop(best, (-squared, -image_id))[1] == -image_id:
+        return False
     if len(best) == target.k:
         target.bound[0] = min(target.bound[0], -best[0][0])
+    return True

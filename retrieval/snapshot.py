@@ -2,20 +2,16 @@
 
 import json
 import zlib
-from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.lib.format import open_memmap
 from numpy.typing import NDArray
 
-from retrieval.arrange import principal_axes, similar_together
 from retrieval.metric import Doubles, Floats, Ids, Metric
 from retrieval.scan import STRIDE, TILE, Sketch
 
-SAMPLE = 8192
 CHECKSUMS = "checksums.json"
 
 
@@ -25,9 +21,11 @@ class DamagedSnapshot(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    ids: Ids
-    """Of each row, padded to whole tiles with 0, which is no image's id."""
     vectors: Floats
+    """Each distinct vector once, so that a flood of copies costs a search nothing. Padded to whole tiles."""
+    ids: Ids
+    starts: NDArray[np.int32]
+    """As in `Rows`."""
     codes: NDArray[np.uint8]
     """(tiles, components, TILE). A code stands for `low + code · step`, to within half a step."""
     low: Doubles
@@ -45,6 +43,7 @@ class Snapshot:
     def empty(cls, width: int) -> Self:
         return cls(
             ids=np.empty(0, np.int64),
+            starts=np.zeros(1, np.int32),
             vectors=np.empty((0, width), np.float32),
             codes=np.empty((0, width, TILE), np.uint8),
             low=np.zeros(width),
@@ -63,7 +62,7 @@ class Snapshot:
             expected = json.loads((folder / CHECKSUMS).read_bytes())
         except Exception as error:  # NumPy raises many kinds for a damaged header
             raise DamagedSnapshot(f"{folder.name} cannot be read: {error}") from error
-        if _checksums(folder) != expected:
+        if checksums(folder) != expected:
             raise DamagedSnapshot(f"{folder.name} does not match its checksums")
         return cls(**arrays)
 
@@ -88,52 +87,7 @@ class Snapshot:
         return np.argsort(np.einsum("ij,ij->i", gaps, gaps))
 
 
-def write_snapshot(folder: Path, ids: Ids, fetch: Callable[[Ids], Floats], weights: Doubles) -> None:
-    """Write the vectors of `ids`, a tile at a time, arranged to suit searches with about these weights."""
-
-    def known(chosen: Ids) -> Floats:
-        return np.nan_to_num(fetch(chosen), copy=False)
-
-    starts = range(0, len(ids), TILE)
-    sample = known(ids[:: 1 + len(ids) // SAMPLE])
-    scale = np.sqrt(weights).astype(np.float32)
-    axes = scale[:, None] * principal_axes(sample * scale)
-    projected, extremes = [], []
-    for start in starts:
-        rows = known(ids[start : start + TILE])
-        projected.append(rows @ axes)
-        extremes += [rows.min(axis=0), rows.max(axis=0)]
-    ids = ids[similar_together(np.concatenate(projected))]
-    low = np.min(extremes, axis=0)
-    step = np.maximum(np.max(extremes, axis=0) - low, 1e-6) / 255
-
-    def encode(vectors: Floats) -> NDArray[np.uint8]:
-        return np.asarray(np.rint((np.nan_to_num(vectors) - low) / step), np.uint8)
-
-    width = len(weights)
-    vectors = open_memmap(folder / "vectors.npy", "w+", np.float32, (len(starts) * TILE, width))
-    codes = open_memmap(folder / "codes.npy", "w+", np.uint8, (len(starts), width, TILE))
-    centres = np.empty((len(starts), width), np.float32)
-    for tile, start in enumerate(starts):
-        rows = fetch(ids[start : start + TILE])
-        rows = np.pad(rows, ((0, TILE - len(rows)), (0, 0)), mode="edge")
-        vectors[start : start + TILE] = rows
-        codes[tile] = encode(rows).T
-        centres[tile] = codes[tile].mean(axis=1)
-    coded = encode(sample)
-    small: dict[str, NDArray[Any]] = {
-        "ids": np.pad(ids, (0, -len(ids) % TILE)),
-        "low": low.astype(np.float64),
-        "step": step.astype(np.float64),
-        "centres": centres,
-        "moments": np.array([coded.mean(axis=0), coded.var(axis=0)]),
-    }
-    for name, array in small.items():
-        np.save(folder / f"{name}.npy", array)
-    (folder / CHECKSUMS).write_text(json.dumps(_checksums(folder)))
-
-
-def _checksums(folder: Path) -> dict[str, int]:
+def checksums(folder: Path) -> dict[str, int]:
     sums = {}
     for path in folder.glob("*.npy"):
         sums[path.name] = 0

@@ -108,12 +108,8 @@ class Classifiers:
                 raise Invalid(
                     f"The classifier has no label {label!r}. Choose from {', '.join(fitted.labels)}."
                 )
-            allowed = view.allowed(page)
-            scores, column = np.zeros(len(allowed)), fitted.labels.index(label)
-            chunks = _every_row(view, fitted.paper_features)
-            for ids, found in in_parallel(lambda chunk: (chunk[0], fitted.scores(chunk[1])), chunks, cores()):
-                scores[ids] = found[:, column]
-            ids = np.flatnonzero(allowed)
+            scores = _all_scores(view, fitted, label)
+            ids = np.flatnonzero(view.allowed(page))
             if len(ids) > (count := page.offset + page.k):
                 ids = ids[scores[ids] >= np.partition(scores[ids], -count)[-count]]
             best = ids[np.argsort(-scores[ids], kind="stable")][page.offset : count]
@@ -182,9 +178,15 @@ def _paper_rows(values: Mapping[str, Floats], descriptors: tuple[Descriptor, ...
     return np.hstack([values[descriptor.name][:, : descriptor.paper_size] for descriptor in descriptors])
 
 
-def _every_row(view: View, paper_features: tuple[Descriptor, ...]) -> Iterator[tuple[Ids, Floats]]:
-    if not paper_features:
-        yield from view.index.chunks()
-        return
-    for ids in map(np.array, batches(view.index.ids.tolist(), 4000)):
-        yield ids, _rows(view, ids, paper_features)
+def _all_scores(view: View, fitted: Fitted, label: str) -> Doubles:
+    """By id, from one pass over the collection on every core."""
+    index, column = view.index, fitted.labels.index(label)
+    if fitted.paper_features:
+        chunks: Iterator[Floats] = (
+            _rows(view, np.array(ids), fitted.paper_features) for ids in batches(index.ids.tolist())
+        )
+        rows = np.cumsum(index.present) - 1
+    else:
+        chunks, rows = index.chunks(), index.rows
+    scores = in_parallel(lambda chunk: fitted.scores(chunk)[:, column], chunks, cores())
+    return np.take(np.concatenate([*scores, [np.nan]]), rows)  # the row of an absent id is -1

@@ -1,5 +1,6 @@
 """The groups of near-duplicates, kept up to date."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,6 +29,14 @@ class Copies(Follower[Duplicates]):
     def groups(self, db: Connection, head: Head) -> list[Ids]:
         with self._lock:
             return self.at(db, head).groups()
+
+    def members(self, db: Connection, head: Head, labels: Ids, below: int) -> Ids:
+        """The ids under `below` in the groups of two or more that have these labels."""
+        groups, members = self.groups(db, head), [np.empty(0, np.int64)]
+        for label in labels:
+            at = bisect_left(groups, label, key=lambda group: int(group[0]))
+            members += [group[group < below] for group in groups[at : at + 1] if group[0] == label]
+        return np.concatenate(members)
 
     def start(self, db: Connection) -> tuple[Duplicates, int]:
         revision = revisions.head(db).revision

@@ -12,8 +12,9 @@ from app.services.space import Space
 from app.store import revisions
 from app.store.database import Database
 from app.store.files import disk_errors
+from retrieval.build import write_snapshot
 from retrieval.index import Index
-from retrieval.snapshot import DamagedSnapshot, Snapshot, write_snapshot
+from retrieval.snapshot import DamagedSnapshot, Snapshot
 
 log = logging.getLogger(__name__)
 

@@ -75,6 +75,6 @@ def _nearest_of_each_group(view: View, metric: Metric, count: int, allowed: Mask
         if len(ids) >= count or len(found.ids) < batch:
             return Neighbours(ids, distances)
         # Whole groups leave the search at once, so that a flood of copies costs one more pass.
-        rest = np.flatnonzero(allowed)
-        allowed[rest[np.isin(copies.labels(view.db, view.head, rest), groups)]] = False
+        allowed[copies.members(view.db, view.head, groups, below=len(allowed))] = False
+        allowed[found.ids] = False
         batch *= 2

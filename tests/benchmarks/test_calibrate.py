@@ -33,7 +33,7 @@ def test_written_calibration_scales_its_images_to_unit_variance(tmp_path, monkey
 
 
 def test_a_folder_without_classes_is_refused(tmp_path):
-    with pytest.raises(SystemExit, match="subfolders"):
+    with pytest.raises(SystemExit, match="one subfolder for each class"):
         calibrate.main([str(tmp_path), "--output", str(tmp_path)])
 
 

@@ -3,10 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from retrieval.build import write_snapshot
 from retrieval.index import Index
 from retrieval.metric import Layout, Metric
 from retrieval.scan import TILE
-from retrieval.snapshot import DamagedSnapshot, Snapshot, write_snapshot
+from retrieval.snapshot import DamagedSnapshot, Snapshot
 
 LAYOUT = Layout(("a", "b", "c"), (5, 21, 11), np.zeros(37), np.ones(37))
 
@@ -42,7 +43,7 @@ def snapshot_index(folder, ids, vectors):
     return Index.over(Snapshot.read(folder))
 
 
-@pytest.fixture(scope="module", params=[30, TILE + 70, 17 * TILE], ids=["tiny", "two tiles", "threaded"])
+@pytest.fixture(scope="module", params=[30, TILE + 70, 24 * TILE], ids=["tiny", "two tiles", "threaded"])
 def stored(request, tmp_path_factory):
     ids = np.arange(1, request.param + 1)
     vectors = awkward_vectors(np.random.default_rng(0), len(ids))
@@ -79,6 +80,18 @@ def test_max_distance_includes_a_distance_that_was_reported(stored):
     assert within.ids.tolist() == nearest.ids[nearest.distances <= nearest.distances[9]].tolist()
 
 
+def test_copies_share_one_row_and_come_in_order_of_id(tmp_path):
+    ids, vectors = np.arange(1, 3 * TILE), np.ones((3 * TILE - 1, 37), np.float32)
+    vectors[::2] = 2
+    index = snapshot_index(tmp_path, ids, vectors).without(np.array([4]))
+    assert len(index.snapshot.vectors) == TILE
+    assert index.search(Metric(LAYOUT, np.zeros(37), np.full(3, 1 / 3), np.ones(37)), 3).ids.tolist() == [
+        2,
+        6,
+        8,
+    ]
+
+
 def test_an_update_leaves_the_earlier_index_as_it_was():
     before = Index.of(np.array([1, 2]), np.ones((2, 37), np.float32))
     after = before.updated(np.array([2, 9]), np.zeros((2, 37), np.float32)).without(np.array([1, 77]))
@@ -87,11 +100,12 @@ def test_an_update_leaves_the_earlier_index_as_it_was():
     assert (after.vectors(np.array([2])) == 0).all()
 
 
-def test_chunks_give_each_current_row_once(stored):
+def test_chunks_hold_every_images_row(stored):
     ids, vectors, index = stored
     index = Index.over(index.snapshot).updated(ids[:2], vectors[2:4]).without(ids[4:6])
-    listed = np.concatenate([chunk for chunk, _ in index.chunks()])
-    assert np.sort(listed[listed > 0]).tolist() == index.ids.tolist()
+    np.testing.assert_array_equal(
+        np.vstack([*index.chunks()])[index.rows[index.ids]], index.vectors(index.ids)
+    )
     assert index.stale_rows == 4
 
 

@@ -25,7 +25,7 @@ def snapshots(settings):
 
 def snapshot_rows(service):
     with service.collection.view() as view:
-        return np.count_nonzero(view.index.snapshot.ids)
+        return len(view.index.snapshot.ids)
 
 
 def test_a_restart_maps_the_snapshot_and_later_changes_do_not_rebuild_it(settings):
@@ -81,7 +81,7 @@ def test_a_kill_while_the_snapshot_is_written_costs_only_a_rebuild(sqlite_settin
     with serving(sqlite_settings) as service:
         expected = fill(service)
     shutil.rmtree(sqlite_settings.data / "index")
-    doomed = ServerProcess(sqlite_settings, command=dying.command("retrieval.snapshot:open_memmap", 2))
+    doomed = ServerProcess(sqlite_settings, command=dying.command("retrieval.build:open_memmap", 2))
     doomed.launch()
     assert doomed.process.wait(240) == -9
     assert [path.stem for path in snapshots(sqlite_settings)] == ["draft"]

@@ -1,0 +1,67 @@
+"""Writing a snapshot, a tile at a time."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib.format import open_memmap
+from numpy.typing import NDArray
+
+from retrieval.arrange import principal_axes, similar_together
+from retrieval.metric import Doubles, Floats, Ids
+from retrieval.scan import TILE
+from retrieval.snapshot import CHECKSUMS, checksums
+
+Fetch = Callable[[Ids], Floats]
+SAMPLE = 8192
+
+
+def write_snapshot(folder: Path, ids: Ids, fetch: Fetch, weights: Doubles) -> None:
+    """Write the vectors of the ascending `ids`, arranged to suit searches with about these weights."""
+    sample = np.nan_to_num(fetch(ids[:: 1 + len(ids) // SAMPLE]))
+    scale = np.sqrt(weights).astype(np.float32)
+    digests, points, low, high = _survey(ids, fetch, scale[:, None] * principal_axes(sample * scale))
+    _, firsts, kinds = np.unique(digests, return_index=True, return_inverse=True)
+    order = similar_together(points[firsts])
+    rows = np.argsort(order)[kinds]
+    step = np.maximum(high - low, 1e-6) / 255
+
+    def encode(vectors: Floats) -> NDArray[np.uint8]:
+        return np.asarray(np.rint((np.nan_to_num(vectors) - low) / step), np.uint8)
+
+    tiles, width = -(-len(order) // TILE), len(weights)
+    vectors = open_memmap(folder / "vectors.npy", "w+", np.float32, (tiles * TILE, width))
+    codes = open_memmap(folder / "codes.npy", "w+", np.uint8, (tiles, width, TILE))
+    for tile, fetched in enumerate(_by_tile(ids[firsts[order]], fetch)):
+        padded = np.pad(fetched, ((0, TILE - len(fetched)), (0, 0)), mode="edge")
+        vectors[tile * TILE : (tile + 1) * TILE] = padded
+        codes[tile] = encode(padded).T
+    small: dict[str, NDArray[Any]] = {
+        "ids": ids[np.argsort(rows, kind="stable")],
+        "starts": np.cumsum(np.bincount(rows + 1, minlength=tiles * TILE + 1), dtype=np.int32),
+        "low": low.astype(np.float64),
+        "step": step.astype(np.float64),
+        "centres": codes.mean(axis=2, dtype=np.float32),
+        "moments": np.array([encode(sample).mean(axis=0), encode(sample).var(axis=0)]),
+    }
+    for name, array in small.items():
+        np.save(folder / f"{name}.npy", array)
+    (folder / CHECKSUMS).write_text(json.dumps(checksums(folder)))
+
+
+def _survey(ids: Ids, fetch: Fetch, axes: Floats) -> tuple[NDArray[np.bytes_], Floats, Floats, Floats]:
+    """Each vector's digest and its place along the axes, and the least and greatest of each component."""
+    digests, points, extremes = [], [], []
+    for vectors in _by_tile(ids, fetch):
+        digests.append(np.array([hashlib.sha256(row).digest() for row in vectors]))
+        known = np.nan_to_num(vectors)
+        points.append(known @ axes)
+        extremes += [known.min(axis=0), known.max(axis=0)]
+    return np.concatenate(digests), np.concatenate(points), np.min(extremes, axis=0), np.max(extremes, axis=0)
+
+
+def _by_tile(ids: Ids, fetch: Fetch) -> Iterator[Floats]:
+    return (fetch(ids[start : start + TILE]) for start in range(0, len(ids), TILE))
