@@ -6,8 +6,6 @@ name: lookalike
 
 x-image: &image
   build: .
-  image: lookalike
-  pull_policy: build
   read_only: true
   tmpfs: [/tmp]
   cap_drop: [ALL]

@@ -6,6 +6,7 @@ import shutil
 import statistics
 import tempfile
 import time
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
@@ -14,7 +15,7 @@ import numpy as np
 import psutil
 
 from app.settings import Settings, cores
-from benchmarks.serving import Http, fill, new_settings
+from benchmarks.serving import Http, fill, new_settings, private_mb
 from benchmarks.timing import seconds
 from tests.support.servers import ServerProcess
 
@@ -25,6 +26,10 @@ def start_seconds(server: ServerProcess, repeats: int = 3) -> float:
         return seconds(server.start)
 
     return statistics.median(once() for _ in range(repeats))
+
+
+def disk_mb(files: Iterable[Path]) -> int:
+    return sum(path.stat().st_size for path in files) >> 20
 
 
 def query_times(server: ServerProcess, size: int, duration: float) -> list[float]:
@@ -58,6 +63,7 @@ def under_uploads(server: ServerProcess, photos: list[bytes], size: int, duratio
     return {
         "cpu_percent": psutil.cpu_percent(),
         "uploads_per_second": sum(each.result() for each in uploaders) / duration,
+        "idle_median_ms": np.median(idle),
         "idle_p99_ms": np.percentile(idle, 99),
         "busy_p99_ms": np.percentile(busy, 99),
         "p99_ratio": np.percentile(busy, 99) / np.percentile(idle, 99),
@@ -65,7 +71,7 @@ def under_uploads(server: ServerProcess, photos: list[bytes], size: int, duratio
 
 
 def memory_over_uploads(server: ServerProcess, photos: list[bytes], uploads: int) -> list[int]:
-    """Megabytes after each tenth of the uploads, without mapped files, which the system can take back."""
+    """Megabytes after each tenth of the uploads."""
     sizes = []
     for tenth in range(10):
         numbers, end = count(tenth * uploads // 10), (tenth + 1) * uploads // 10
@@ -74,8 +80,7 @@ def memory_over_uploads(server: ServerProcess, photos: list[bytes], uploads: int
                 pool.submit(upload, server, photos, numbers, np.inf, end) for _ in range(2 * cores())
             ]:
                 each.result()
-        memory = psutil.Process(server.process.pid).memory_info()
-        sizes.append((memory.rss - memory.shared) >> 20)
+        sizes.append(private_mb(server))
     return sizes
 
 
@@ -96,6 +101,9 @@ def main() -> None:
         fill(settings, arguments.seed_images, arguments.images)
         with ServerProcess(settings) as server:
             figures["restart_s"] = start_seconds(server)
+            figures["private_mb"] = private_mb(server)
+            figures["index_disk_mb"] = disk_mb(settings.data.glob("index/*/*/*"))
+            figures["sqlite_disk_mb"] = disk_mb(settings.data.glob("*.db"))
             shutil.rmtree(settings.data / "index")
             figures["rebuild_s"] = start_seconds(server, 1)
             photos = [path.read_bytes() for path in sorted(arguments.photos.iterdir())]

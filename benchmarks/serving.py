@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 
 from app.services.collection import Collection
 from app.settings import Settings
@@ -37,6 +38,12 @@ class Http:
 
     def json(self, method: str, path: str, body: Any = None) -> Any:
         return json.loads(self(method, path, body))
+
+
+def private_mb(server: ServerProcess) -> int:
+    """The server's memory without mapped files, which the system can take back."""
+    memory = psutil.Process(server.process.pid).memory_info()
+    return (memory.rss - memory.shared) >> 20
 
 
 @contextmanager

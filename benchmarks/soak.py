@@ -11,9 +11,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
-import psutil
-
-from benchmarks.serving import Http, new_settings
+from benchmarks.serving import Http, new_settings, private_mb
 from tests.support.servers import ServerProcess, flags, lookalike
 
 LASTING, OWN_IMAGES = 200, 100
@@ -102,8 +100,7 @@ def main() -> None:
                 [],
             )
             while wait(running, arguments.seconds / 10).not_done:
-                used = psutil.Process(server.process.pid).memory_info()
-                memory.append((used.rss - used.shared) >> 20)
+                memory.append(private_mb(server))
             for each in running:
                 each.result()
             warnings = server.output.count(" ERROR") + server.output.count(" WARNING")

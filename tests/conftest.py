@@ -13,6 +13,11 @@ def pytest_configure():
         os.environ.pop(f"LOOKALIKE_{name.upper()}", None)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _scratch_default_collection(tmp_path_factory):
+    os.environ["LOOKALIKE_DATA"] = str(tmp_path_factory.mktemp("default") / "data")
+
+
 @pytest.fixture(scope="session")
 def postgres_programs():
     if not postgres.programs():

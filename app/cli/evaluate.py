@@ -5,23 +5,23 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from app.cli.common import Json, given, settings_from
+from app.cli.common import Data, Database, Json, given, settings_from
 from app.errors import Invalid
-
-UNUSED = "Has no effect: no collection is read or changed."
 
 
 def evaluate(
     folder: Annotated[Path, Argument(exists=True, file_okay=False, help="One subfolder for each class.")],
     features: Annotated[str | None, Option(metavar="A,B", help="Use only these features.")] = None,
     weights: Annotated[str | None, Option(metavar="A:2,B:1", help="Use them in this proportion.")] = None,
-    semantic: Annotated[bool | None, Option(help="Add the semantic feature.")] = None,
+    semantic: Annotated[
+        bool | None, Option(help="Add the semantic feature. By default, as the collection does.")
+    ] = None,
     model: Annotated[str | None, Option(metavar="NAME", help="The semantic feature's model.")] = None,
     queries: Annotated[int, Option(min=1, help="Use at most this many images as queries.")] = 1000,
     as_json: Json = False,
     report: Annotated[Path | None, Option(dir_okay=False, help="Also write a page with charts.")] = None,
-    data: Annotated[Path | None, Option(metavar="DIR", help=UNUSED)] = None,
-    database: Annotated[str | None, Option(metavar="URL", help=UNUSED)] = None,
+    data: Data = None,
+    database: Database = None,
 ) -> None:
     """Measure retrieval, feedback and classification on a folder of class subfolders."""
     from app.cli import evaluation_output, terminal
@@ -31,7 +31,7 @@ def evaluate(
 
     if report and not report.parent.is_dir():
         raise Invalid(f"There is no folder {report.parent} for the report. Create it, or choose another.")
-    settings = settings_from(semantic=semantic, model=model)
+    settings = settings_from(data=data, database=database, semantic=semantic, model=model)
     options = Options(**given(features=features, weights=weights))
     with evaluation_output.progress() as bars:
         bench, result = evaluate_folder(folder, settings, options, queries, bars.track)

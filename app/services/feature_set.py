@@ -43,7 +43,7 @@ class FeatureSet:
         """Record what this process wants. A new feature joins the ranking only once it has been filled in."""
         with database.reading() as db:
             head = revisions.head(db)
-        chosen = _with_chosen_model(head, settings)
+        chosen = with_chosen_model(head, settings)
         if chosen != head and (embedder := self.embedder(chosen)):
             with feature_errors():
                 embedder.load()  # a model that cannot be had must not be recorded
@@ -77,7 +77,8 @@ def values_of(db: Connection, image_id: int, descriptors: Collection[Descriptor]
     return {key: matrix[0] for key, matrix in by_key.items() if not np.isnan(matrix[0, 0])}
 
 
-def _with_chosen_model(head: Head, settings: Settings) -> Head:
+def with_chosen_model(head: Head, settings: Settings) -> Head:
+    """The model that the settings ask for, or else the one that the collection remembers."""
     if settings.semantic is False or not (settings.semantic or head.model):
         return head._replace(model=None, model_folder=None)
     model = settings.model or head.model or DEFAULT_MODEL

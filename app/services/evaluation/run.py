@@ -1,12 +1,15 @@
 """One whole evaluation."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
+from app.errors import NotFound
+from app.services.collection import Collection
 from app.services.evaluation import classification, simulation
 from app.services.evaluation.bench import Bench
 from app.services.evaluation.classification import PAPER_METHODS, ClassifierQuality
@@ -14,11 +17,13 @@ from app.services.evaluation.labelled import Item, Track, read_folder, silently
 from app.services.evaluation.ranking import RankingQuality, measure_ranking
 from app.services.evaluation.simulation import RULES, FeedbackQuality, Search
 from app.services.extraction import feature_errors
+from app.services.feature_set import FeatureSet, with_chosen_model
 from app.services.options import Options
 from app.services.space import Space
 from app.settings import Settings
+from app.store.revisions import Head
 from features.registry import CLASSICAL
-from features.semantic import DEFAULT_MODEL, Embedder
+from features.semantic import Embedder
 from retrieval import classifiers
 from retrieval.metric import Floats
 
@@ -50,8 +55,7 @@ def evaluate_folder(
 ) -> tuple[Bench, Evaluation]:
     """The first `queries` images of the shuffled folder are the queries, and the first 250 get feedback."""
     with feature_errors():
-        model = settings.model or DEFAULT_MODEL
-        embedder = Embedder(model, settings.cache, settings.model_folder) if settings.semantic else None
+        embedder = _embedder(settings)
         available = [*CLASSICAL, *([embedder.descriptor] if embedder else [])]
         weights = Space(available).starting_weights(options.features, options.weights)
         descriptors = list(compress(available, weights > 0))
@@ -62,13 +66,20 @@ def evaluate_folder(
         )
 
 
+def _embedder(settings: Settings) -> Embedder | None:
+    head = Head("", 0, 0, [], [], None, None)
+    with suppress(NotFound), Collection.existing(settings) as collection:
+        head = collection.head()
+    return FeatureSet(settings.cache).embedder(with_chosen_model(head, settings))
+
+
 def evaluate(
     bench: Bench, queries: int, embed_text: Callable[[str], Floats] | None, track: Track
 ) -> Evaluation:
     images, descriptors = bench.images, bench.space.descriptors
     asked = np.arange(min(queries, len(images.labels)))
 
-    def steps(description: str, items: Collection[Item]) -> Iterable[Item]:
+    def steps(description: str, items: Sequence[Item] | Mapping[Item, object]) -> Iterable[Item]:
         return track(items, description=description, total=len(items))
 
     def sessions(description: str, searches: list[Search]) -> dict[str, FeedbackQuality]:

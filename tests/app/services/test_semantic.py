@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from PIL import Image
 from skimage import data
@@ -6,7 +8,7 @@ from app.services.collection import Collection
 from app.store import values
 from features.semantic import DEFAULT_MODEL, Embedder, ModelUnavailable
 from tests.support import dying
-from tests.support.pictures import encode, photo
+from tests.support.pictures import encode, photo, write_photos
 from tests.support.servers import ServerProcess, eventually, flags, ids, lookalike, refusal, serving
 
 DINO = "facebook/dinov2-small"
@@ -39,6 +41,15 @@ def test_turning_a_model_on_resumes_after_a_kill_and_is_remembered(settings):
 
     with serving(settings.model_copy(update={"semantic": False})) as service:
         assert "semantic" not in service.query(session=session)["weights"]
+
+
+def test_evaluate_uses_the_model_that_the_collection_remembers(sqlite_settings, tmp_path):
+    with Collection(with_model(sqlite_settings, DINO)) as collection:
+        collection.declare_features()
+    for color in ("red", "blue"):
+        write_photos(tmp_path / "labelled" / color, range(3), color)
+    done = lookalike("evaluate", tmp_path / "labelled", "--json", *flags(sqlite_settings))
+    assert "semantic" in json.loads(done.stdout)["weights"]
 
 
 def test_a_model_that_cannot_be_loaded_is_not_recorded(sqlite_settings, tmp_path, monkeypatch):
