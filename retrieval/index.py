@@ -51,10 +51,15 @@ class Index:
         """This index with rows added or replaced. Only the newest index of a line may be updated."""
         used = len(self.recent_ids)
         store = self.recent_vectors
-        if used + len(ids) > len(store):
-            store = np.empty((2 * (used + len(ids)), store.shape[1]), np.float32)
-            store[:used] = self.recent_vectors[:used]
-        store[used : used + len(ids)] = vectors
+        if not used:
+            store = np.ascontiguousarray(
+                vectors, np.float32
+            )  # no copy, since a rebuild brings every row at once
+        else:
+            if used + len(ids) > len(store):
+                store = np.empty((2 * (used + len(ids)), store.shape[1]), np.float32)
+                store[:used] = self.recent_vectors[:used]
+            store[used : used + len(ids)] = vectors
         rest = self.without(ids)
         rows = np.pad(rest.rows, (0, max(0, ids.max(initial=0) + 1 - len(rest.rows))), constant_values=-1)
         rows[ids] = len(self.snapshot.vectors) + used + np.arange(len(ids))

@@ -14,7 +14,7 @@ def evaluate(
     features: Annotated[str | None, Option(metavar="A,B", help="Use only these features.")] = None,
     weights: Annotated[str | None, Option(metavar="A:2,B:1", help="Use them in this proportion.")] = None,
     semantic: Annotated[
-        bool | None, Option(help="Add the semantic feature. By default, as the collection does.")
+        bool | None, Option(help="Add the semantic feature, if the collection has not.")
     ] = None,
     model: Annotated[str | None, Option(metavar="NAME", help="The semantic feature's model.")] = None,
     queries: Annotated[int, Option(min=1, help="Use at most this many images as queries.")] = 1000,
