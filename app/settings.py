@@ -4,6 +4,7 @@ import ipaddress
 import os
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import quote
 
 import platformdirs
 from pydantic import BeforeValidator, Field, SecretStr
@@ -43,9 +44,13 @@ class Settings(BaseSettings):
     max_requests: int = Field(256, ge=1)
 
     @property
+    def sqlite_file(self) -> Path:
+        return self.data / "lookalike.db"
+
+    @property
     def database_url(self) -> str:
         return (
-            self.database.get_secret_value() if self.database else f"sqlite:///{self.data / 'lookalike.db'}"
+            self.database.get_secret_value() if self.database else f"sqlite:///{quote(str(self.sqlite_file))}"
         )
 
 

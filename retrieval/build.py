@@ -3,11 +3,12 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.lib.format import open_memmap
+from numpy.lib.format import write_array_header_1_0
 from numpy.typing import NDArray
 
 from retrieval.arrange import principal_axes, similar_together
@@ -33,18 +34,23 @@ def write_snapshot(folder: Path, ids: Ids, fetch: Fetch, weights: Doubles) -> No
         return np.asarray(np.rint((np.nan_to_num(vectors) - low) / step), np.uint8)
 
     tiles, width = -(-len(order) // TILE), len(weights)
-    vectors = open_memmap(folder / "vectors.npy", "w+", np.float32, (tiles * TILE, width))
-    codes = open_memmap(folder / "codes.npy", "w+", np.uint8, (tiles, width, TILE))
-    for tile, fetched in enumerate(_by_tile(ids[firsts[order]], fetch)):
-        padded = np.pad(fetched, ((0, TILE - len(fetched)), (0, 0)), mode="edge")
-        vectors[tile * TILE : (tile + 1) * TILE] = padded
-        codes[tile] = encode(padded).T
+    centres = np.empty((tiles, width), np.float32)
+    with (
+        _array_file(folder / "vectors.npy", "<f4", (tiles * TILE, width)) as vectors,
+        _array_file(folder / "codes.npy", "|u1", (tiles, width, TILE)) as codes,
+    ):
+        for tile, fetched in enumerate(_by_tile(ids[firsts[order]], fetch)):
+            padded = np.pad(fetched, ((0, TILE - len(fetched)), (0, 0)), mode="edge")
+            coded = encode(padded)
+            vectors.write(padded.data)
+            codes.write(coded.T.tobytes())
+            centres[tile] = coded.mean(axis=0)
     small: dict[str, NDArray[Any]] = {
         "ids": ids[np.argsort(rows, kind="stable")],
         "starts": np.cumsum(np.bincount(rows + 1, minlength=tiles * TILE + 1), dtype=np.int32),
         "low": low.astype(np.float64),
         "step": step.astype(np.float64),
-        "centres": codes.mean(axis=2, dtype=np.float32),
+        "centres": centres,
         "moments": np.array([encode(sample).mean(axis=0), encode(sample).var(axis=0)]),
     }
     for name, array in small.items():
@@ -61,6 +67,14 @@ def _survey(ids: Ids, fetch: Fetch, axes: Floats) -> tuple[NDArray[np.bytes_], F
         points.append(known @ axes)
         extremes += [known.min(axis=0), known.max(axis=0)]
     return np.concatenate(digests), np.concatenate(points), np.min(extremes, axis=0), np.max(extremes, axis=0)
+
+
+@contextmanager
+def _array_file(path: Path, dtype: str, shape: tuple[int, ...]) -> Iterator[BinaryIO]:
+    """An .npy file to append to. Writing to a mapped one would kill the process when the disk is full."""
+    with path.open("wb") as file:
+        write_array_header_1_0(file, {"descr": dtype, "fortran_order": False, "shape": shape})
+        yield file
 
 
 def _by_tile(ids: Ids, fetch: Fetch) -> Iterator[Floats]:

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 from sqlalchemy import Connection
@@ -58,7 +57,7 @@ class Collection:
 
     @classmethod
     def existing(cls, settings: Settings, watchers: Sequence[Watcher] = ()) -> Self:
-        if settings.database is None and not Path(settings.database_url.removeprefix("sqlite:///")).exists():
+        if settings.database is None and not settings.sqlite_file.exists():
             raise NotFound(
                 f"{settings.data} holds no collection. Check --data, or start with `lookalike add`."
             )

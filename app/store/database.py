@@ -66,7 +66,7 @@ class Database:
         try:
             with self._engine.connect() as db:
                 yield db
-        except (exc.OperationalError, exc.InterfaceError) as error:
+        except exc.DBAPIError as error:
             cause = str(error.orig).strip().splitlines()[0]
             if "disk is full" in cause or "No space left" in cause:
                 raise StorageFull("The database's disk is full. Free some space, then try again.") from error

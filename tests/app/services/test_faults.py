@@ -6,12 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
+import numpy as np
 import pytest
 
 from app.services.collection import Collection
+from app.services.live_index import FEW_ROWS
 from app.services.verify import verify
 from app.settings import Settings
 from tests.support import dying
+from tests.support.bulk import add_blends
 from tests.support.pictures import photo
 from tests.support.postgres import Postgres
 from tests.support.servers import COMMAND, ServerProcess, eventually, flags, lookalike, refusal, serving
@@ -51,22 +54,32 @@ def test_a_kill_during_the_migration_leaves_nothing_half_made(settings):
         assert service.upload(photo(1)).status_code == 201
 
 
-def test_a_full_disk_gets_a_clear_error_and_the_service_recovers(tmp_path):
+@pytest.fixture
+def small_disk(tmp_path):
+    """A folder, and a command for which it is a real disk of 4 MB, in a mount namespace that ends with it."""
     disk = tmp_path / "disk"
     disk.mkdir()
-    # A mount namespace of its own gives the server a real, small disk that vanishes with it.
-    small = [
-        "unshare",
-        "--mount",
-        "--map-root-user",
-        "sh",
-        "-c",
-        'mount -t tmpfs -o size=4m tmpfs "$0" && exec "$@"',
-        disk,
-    ]
-    if not shutil.which("unshare") or subprocess.run([*small, "true"], capture_output=True).returncode:
+    mount = 'mount -t tmpfs -o size=4m tmpfs "$0" && exec "$@"'
+    prefix = ["unshare", "--mount", "--map-root-user", "sh", "-c", mount, disk]
+    if not shutil.which("unshare") or subprocess.run([*prefix, "true"], capture_output=True).returncode:
         pytest.skip("This machine does not allow a mount namespace, so no small disk can be made.")
-    with ServerProcess(Settings(data=disk), command=(*small, COMMAND)) as server:
+    return disk, (*prefix, COMMAND)
+
+
+def test_an_index_that_does_not_fit_the_disk_stays_in_memory(sqlite_settings, small_disk):
+    with serving(sqlite_settings) as service:
+        first, second, *_ = add_blends(
+            service.collection, photo(0), photo(1), np.linspace(0, 1, FEW_ROWS + 9)
+        )
+    disk, command = small_disk
+    with ServerProcess(Settings(data=disk, database=sqlite_settings.database_url), command=command) as server:
+        assert server.client.nearest(id=first, k=1) == [second]
+        assert "The disk is full" in server.output
+
+
+def test_a_full_disk_gets_a_clear_error_and_the_service_recovers(small_disk):
+    disk, command = small_disk
+    with ServerProcess(Settings(data=disk), command=command) as server:
         service, filler = server.client, Path(f"/proc/{server.process.pid}/root{disk}/filler")
         kept = service.add_photos([1, 2])
         with pytest.raises(OSError, match="No space"):

@@ -6,8 +6,9 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import text
 
-from app.errors import Conflict, Invalid
+from app.errors import Conflict, Invalid, Unavailable
 from app.services.collection import Collection
+from app.settings import Settings
 from app.store.database import SCHEMA_VERSION, Database
 from app.store.tables import schema
 
@@ -30,3 +31,16 @@ def test_a_wrong_address_is_refused_without_repeating_it(url):
     with pytest.raises(Invalid, match="postgresql://") as raised:
         Database(url)
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_data_folder_may_have_any_name(tmp_path):
+    settings = Settings(data=tmp_path / "what? 100%25 of my #1 фото")
+    with Collection(settings):
+        assert settings.sqlite_file.exists()
+
+
+def test_a_file_that_is_no_database_is_named_as_the_cause(tmp_path):
+    settings = Settings(data=tmp_path)
+    settings.sqlite_file.write_bytes(b"something else" * 100)
+    with pytest.raises(Unavailable, match="not a database"):
+        Collection(settings)
