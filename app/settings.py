@@ -7,10 +7,17 @@ from typing import Annotated, Literal
 from urllib.parse import quote
 
 import platformdirs
-from pydantic import BeforeValidator, Field, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-Key = Annotated[SecretStr, Field(min_length=16)]
+
+def _hard_to_guess(key: SecretStr) -> SecretStr:
+    if len(key.get_secret_value()) < 16:
+        raise ValueError("must have 16 characters or more. Make one with `openssl rand -hex 24`")
+    return key
+
+
+Key = Annotated[SecretStr, AfterValidator(_hard_to_guess)]
 
 
 def _origins(text: object) -> object:

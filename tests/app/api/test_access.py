@@ -117,6 +117,11 @@ def test_picture_addresses_are_signed_steady_and_expire(keyed, monkeypatch):
     assert refusal(keyed.get(thumbnail))[0] == 401
 
 
+def test_a_short_key_is_refused():
+    with pytest.raises(ValueError, match="16 characters"):
+        Settings(api_key="guessable")
+
+
 def test_stored_files_can_run_nothing(keyless):
     headers = keyless.get("/images/1/file").headers
     assert headers["x-content-type-options"] == "nosniff"
