@@ -7,7 +7,7 @@ import os
 import sys
 from pathlib import Path
 
-GLIBC_TRIM_THRESHOLD, GLIBC_MMAP_THRESHOLD = -1, -3
+GLIBC_TRIM_THRESHOLD, GLIBC_MMAP_THRESHOLD, GLIBC_ARENA_MAX = -1, -3, -8
 
 
 def prepare_process() -> None:
@@ -28,3 +28,4 @@ def prepare_process() -> None:
     if tune := getattr(ctypes.CDLL(None), "mallopt", None):
         tune(GLIBC_MMAP_THRESHOLD, 4 << 20)
         tune(GLIBC_TRIM_THRESHOLD, 16 << 20)
+        tune(GLIBC_ARENA_MAX, os.cpu_count() or 1)  # and with a heap for each thread, what it keeps creeps up

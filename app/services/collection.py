@@ -51,7 +51,9 @@ class Collection:
         self.features = features or FeatureSet(settings.cache)
         self.extractor = Extractor.local(settings.memory_budget_mb << 20)
         self.jobs = Jobs([*watchers, self._record])
-        self.index = LiveIndex(IndexCache(settings.data / "index" / uid, self.database), self.jobs)
+        self.index = LiveIndex(
+            IndexCache(settings.data / "index" / uid, self.database), self.features, self.jobs
+        )
         self.catalog = Catalog()
         self.copies = Copies()
 
@@ -85,12 +87,11 @@ class Collection:
         """The collection with every change that was acknowledged before now, by any process."""
         with self.database.reading() as db:
             head = revisions.head(db)
-            yield View(self, db, head, *self.index.at(db, head, self.features.space(head)))
+            yield View(self, db, head, *self.index.at(db, head))
 
     def maintain_index(self, *, tidy: bool = False) -> None:
         with self.database.reading() as db:
-            head = revisions.head(db)
-            self.index.maintain(db, head, self.features.space(head), tidy=tidy)
+            self.index.maintain(db, tidy=tidy)
 
     @contextmanager
     def changing(self) -> Iterator[tuple[Connection, Head]]:

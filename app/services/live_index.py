@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from app import metrics
 from app.errors import Problem
-from app.services.feature_set import stored_values
+from app.services.feature_set import FeatureSet, stored_values
 from app.services.follower import Follower
 from app.services.index_cache import IndexCache
 from app.services.progress import Jobs
@@ -49,50 +49,54 @@ class IndexFollower(Follower[Index]):
         with jobs.run("index", "the index", len(ids)) as job:
             for batch in batches(ids):
                 rows = vectors[job.progress.done : job.progress.done + len(batch)]
-                rows[:] = space.vectors(stored_values(db, batch, space.descriptors.values())).reshape(
+                values = stored_values(db, batch, space.descriptors.values())
+                rows[:] = space.vectors(values).reshape(
                     rows.shape
-                )
+                )  # a space may have no features for a while
                 job.advance(by=len(batch))
         return vectors
 
 
 class LiveIndex:
-    def __init__(self, cache: IndexCache, jobs: Jobs) -> None:
+    def __init__(self, cache: IndexCache, features: FeatureSet, jobs: Jobs) -> None:
         self.cache = cache
+        self._features = features
         self._jobs = jobs
         self._follower: IndexFollower | None = None
         self._opening = threading.Lock()
         self._next_snapshot = 0.0
 
-    def at(self, db: Connection, head: Head, space: Space) -> tuple[Space, Index]:
-        """When `space` has gained a feature, the former space goes on serving until `maintain` is done."""
-        if not self._serves(space):
+    def at(self, db: Connection, head: Head) -> tuple[Space, Index]:
+        """When a feature has joined, the former space goes on serving until `maintain` is done."""
+        follower = self._serving(head)
+        if follower is None:
             with self._opening:
-                if not self._serves(space):
-                    self._follower = self._open(db, space, tidy=False)
-        follower = self._follower
-        assert follower is not None
+                follower = self._serving(revisions.head(db)) or self._open(db, tidy=False)
         return follower.space, follower.at(db, head)
 
-    def maintain(self, db: Connection, head: Head, space: Space, *, tidy: bool = False) -> None:
+    def maintain(self, db: Connection, *, tidy: bool = False) -> None:
         """Catch up, and move to a new snapshot if one is due. With `tidy`, no deleted row stays on disk."""
+        head = revisions.head(db)
         metrics.INDEX_LAG.set(max(0, head.revision - self._follower.revision) if self._follower else 0)
-        serving, index = self.at(db, head, space)
+        space, index = self.at(db, head)
         metrics.INDEX_IMAGES.set(len(index))
         metrics.INDEX_BYTES.set(index.resident_bytes)
-        if serving is not space or self._snapshot_due(index, tidy):
+        if space is not self._features.space(head) or self._snapshot_due(index, tidy):
             with self._opening:
-                self._follower = self._open(db, space, tidy)
+                self._open(db, tidy)
 
-    def _serves(self, space: Space) -> bool:
-        return self._follower is not None and self._follower.space.keys <= space.keys
+    def _serving(self, head: Head) -> IndexFollower | None:
+        """The follower, unless one of its features is no longer in use."""
+        follower = self._follower
+        return follower if follower and follower.space.keys <= self._features.space(head).keys else None
 
     def _snapshot_due(self, index: Index, tidy: bool) -> bool:
         slow = len(index.recent_ids) > max(FEW_ROWS, len(index) // 64)
         worthwhile = slow or (tidy and index.stale_rows > 0)
         return worthwhile and index.recent_vectors.shape[1] > 0 and time.monotonic() >= self._next_snapshot
 
-    def _open(self, db: Connection, space: Space, tidy: bool) -> IndexFollower:
+    def _open(self, db: Connection, tidy: bool) -> IndexFollower:
+        space = self._features.space(revisions.head(db))
         follower = IndexFollower(space, self.cache, self._jobs)
         with self.cache.lock():
             index = follower.at(db, revisions.head(db))
@@ -107,4 +111,5 @@ class LiveIndex:
                     follower.at(db, revisions.head(db))
             elif not len(index.snapshot.ids):
                 self.cache.clear()
+        self._follower = follower
         return follower

@@ -58,9 +58,8 @@ def rank(view: View, metric: Metric, options: Options, *filters: Filters, left_o
         for image_id, distance, shares in zip(ids.tolist(), distances.tolist(), parts, strict=True)
         if image_id in found  # it may have been deleted just now
     ]
-    return Ranking(
-        results, dict(zip(names, metric.feature_weights[used].tolist(), strict=True)), view.space.version
-    )
+    weights = dict(zip(names, metric.feature_weights[used].tolist(), strict=True))
+    return Ranking(results, weights, view.space.version)
 
 
 def _nearest_of_each_group(view: View, metric: Metric, count: int, allowed: Mask, reach: float) -> Neighbours:
