@@ -16,6 +16,8 @@ from app.errors import Overloaded, Problem
 from app.logs import request_id
 
 log = logging.getLogger("app.requests")
+PROBES = ("/health", "/metrics")
+"""Answered under any load, and never the cause of a 503."""
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 _OWN = "default-src 'self'; img-src 'self' blob: data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 POLICIES = {
@@ -49,12 +51,13 @@ class Gate:
                 headers.setdefault("cache-control", "no-cache")
             await send(message)
 
-        self._free -= 1
+        places = scope["path"] not in PROBES
+        self._free -= places
         metrics.REQUESTS_IN_FLIGHT.inc()
         try:
             await self._admitted(request)(scope, receive, send_safely)
         finally:
-            self._free += 1
+            self._free += places
             metrics.REQUESTS_IN_FLIGHT.dec()
             _record(scope, status, time.perf_counter() - started)
 
@@ -63,7 +66,7 @@ class Gate:
             request.state.role = self._access.role(request)
         except Problem as problem:
             return problem_response(problem)
-        if self._free < 0 and request.scope["path"] not in ("/health", "/metrics"):
+        if self._free < 0 and request.scope["path"] not in PROBES:
             return problem_response(Overloaded("Too many requests are in flight. Try again in a moment."))
         return self._app
 
@@ -73,6 +76,6 @@ def _record(scope: Scope, status: int, seconds: float) -> None:
     route = getattr(scope.get("route"), "path", "other")
     method = scope["method"] if scope["method"] in METHODS else "other"
     metrics.REQUEST_SECONDS.labels(method, route, status).observe(seconds)
-    if status >= 400 or route not in ("/health", "/metrics", "/status", "/images/{id}/thumbnail"):
+    if status >= 400 or route not in (*PROBES, "/status", "/images/{id}/thumbnail"):
         fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 1)}
         log.info("%(method)s %(route)s %(status)s %(ms)s ms", fields)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -56,6 +57,9 @@ class Collection:
         )
         self.catalog = Catalog()
         self.copies = Copies()
+        self._sweeping = (
+            threading.Lock()
+        )  # so that a delete waits for a sweep under way, and does not skip its own
 
     @classmethod
     def existing(cls, settings: Settings, watchers: Sequence[Watcher] = ()) -> Self:
@@ -122,7 +126,7 @@ class Collection:
         with self.database.reading() as db:
             if not images.any_discarded_files(db):
                 return
-        with self.database.sole("files") as mine:
+        with self._sweeping, self.database.sole("files") as mine:
             if mine:
                 with self.changing() as (db, _):
                     for sha256 in images.take_unused_files(db):

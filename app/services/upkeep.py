@@ -65,7 +65,8 @@ def upkeep(collection: Collection, folder: Path | None) -> Iterator[None]:
             log.exception("Background work failed, and will be tried again.")
             stopping.wait(30)
 
-    def every(seconds: float, work: Callable[[], object]) -> None:
+    def every(seconds: float, work: Callable[[], object], first_after: float = 0) -> None:
+        stopping.wait(first_after)
         while not stopping.is_set():
             attempt(work)
             stopping.wait(seconds)
@@ -87,7 +88,7 @@ def upkeep(collection: Collection, folder: Path | None) -> Iterator[None]:
     threads = [
         threading.Thread(target=every, args=(1, follow), name="follow"),
         threading.Thread(target=every, args=(1, lambda: backfill(collection)), name="backfill"),
-        threading.Thread(target=every, args=(600, lambda: tidy(collection)), name="tidy"),
+        threading.Thread(target=every, args=(600, lambda: tidy(collection), 60), name="tidy"),
         threading.Thread(target=attempt, args=(add_folder,), name="import"),
     ]
     for thread in threads:

@@ -12,7 +12,9 @@ from app.services.options import Options, Query
 from app.store import images, revisions
 from app.store.tables import now
 from tests.support.pictures import photo
-from tests.support.servers import Client, ServerProcess, ids, serving
+from tests.support.servers import Client, ServerProcess, eventually, ids, serving
+
+COUNT = "lookalike_request_seconds_count"
 
 
 def test_what_one_replica_acknowledges_the_next_query_to_another_finds(settings):
@@ -82,18 +84,18 @@ def test_replicas_start_and_migrate_together(settings):
 
 
 def test_workers_share_the_collection_and_their_metrics(sqlite_settings):
+    def samples():
+        families = text_string_to_metric_families(server.client.get("/metrics").text)
+        return {(s.name, s.labels.get("route")): s.value for family in families for s in family.samples}
+
     with ServerProcess(sqlite_settings, "--workers", 2) as server:
         anchor = server.client.add(photo(0))
         for seed in range(1, 13):
             with Client(server.client.base_url) as fresh:  # a new connection may reach either worker
                 assert ids(fresh.query(id=server.client.add(photo(seed)), k=99)).count(anchor) == 1
-        families = text_string_to_metric_families(server.client.get("/metrics").text)
-        counts = {(s.name, s.labels.get("route")): s.value for family in families for s in family.samples}
-        assert (
-            counts["lookalike_request_seconds_count", "/images"],
-            counts["lookalike_request_seconds_count", "/query"],
-        ) == (13, 12)
         assert {"lookalike_extraction_queue", "lookalike_index_images", "lookalike_index_lag"} <= {
-            name for name, _ in counts
+            name for name, _ in samples()
         }
+        # A worker counts a request just after answering it.
+        eventually(lambda: [samples()[COUNT, route] for route in ("/images", "/query")] == [13, 12])
         assert len(psutil.Process(server.process.pid).children()) >= 2
