@@ -26,9 +26,6 @@ class Affine:
     matrix: Floats
     bias: Floats
 
-    def then(self, other: "Affine") -> "Affine":
-        return Affine(self.matrix @ other.matrix, self.bias @ other.matrix + other.bias)
-
     def after_scaling(self, gain: Floats, shift: Floats) -> "Affine":
         """This map applied to gain·x + shift."""
         return Affine(gain[:, None] * self.matrix, shift @ self.matrix + self.bias)
