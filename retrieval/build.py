@@ -45,13 +45,14 @@ def write_snapshot(folder: Path, ids: Ids, fetch: Fetch, weights: Doubles) -> No
             vectors.write(padded.data)
             codes.write(coded.T.tobytes())
             centres[tile] = coded.mean(axis=0)
+    coded_sample = encode(sample)
     small: dict[str, NDArray[Any]] = {
         "ids": ids[np.argsort(rows, kind="stable")],
         "starts": np.cumsum(np.bincount(rows + 1, minlength=tiles * TILE + 1), dtype=np.int32),
         "low": low.astype(np.float64),
         "step": step.astype(np.float64),
         "centres": centres,
-        "moments": np.array([encode(sample).mean(axis=0), encode(sample).var(axis=0)]),
+        "moments": np.array([coded_sample.mean(axis=0), coded_sample.var(axis=0)]),
     }
     for name, array in small.items():
         np.save(folder / f"{name}.npy", array)

@@ -51,10 +51,8 @@ class Index:
         """This index with rows added or replaced. Only the newest index of a line may be updated."""
         used = len(self.recent_ids)
         store = self.recent_vectors
-        if not used:
-            store = np.ascontiguousarray(
-                vectors, np.float32
-            )  # no copy, since a rebuild brings every row at once
+        if not used:  # no copy, since a rebuild brings every row at once
+            store = np.ascontiguousarray(vectors, np.float32)
         else:
             if used + len(ids) > len(store):
                 store = np.empty((2 * (used + len(ids)), store.shape[1]), np.float32)

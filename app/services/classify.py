@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from app import limits
-from app.errors import Conflict, Invalid, TooLarge, unknown_image
+from app.errors import Conflict, Invalid, TooLarge
 from app.services import buildings
 from app.services.collection import Collection, View
 from app.services.details import ImageId, Strict, Tag
@@ -73,8 +73,7 @@ class Classifiers:
             raise Invalid("An image is listed twice. Give each example once, under one label.")
         with self._collection.view() as view:
             view.space.require(definition.features or ())
-            if len(unknown := ids[~view.index.holds(ids)]):
-                raise unknown_image(int(unknown[0]))
+            view.require(ids)
             self._fit(view, definition)
         with self._collection.database.writing() as db:
             classifiers.put(db, name, definition.model_dump())
@@ -95,10 +94,8 @@ class Classifiers:
                 rows = (
                     _paper_rows(values, descriptors) if fitted.paper_features else view.space.vectors(values)
                 )
-            elif view.index.holds(np.array([image]))[0]:
-                rows = _rows(view, np.array([image]), fitted.paper_features)
             else:
-                raise unknown_image(image)
+                rows = _rows(view, view.require([image]), fitted.paper_features)
         return dict(zip(fitted.labels, fitted.scores(rows)[0].tolist(), strict=True))
 
     def best_matches(self, name: str, label: str, page: Page) -> list[Match]:

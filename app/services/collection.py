@@ -8,9 +8,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+from numpy.typing import ArrayLike
 from sqlalchemy import Connection
 
-from app.errors import NotFound, OriginalMissing, Problem
+from app.errors import NotFound, OriginalMissing, Problem, unknown_image
 from app.services.catalog import Catalog
 from app.services.copies import Copies
 from app.services.extraction import Extractor
@@ -27,7 +29,7 @@ from app.store.files import DiskFiles, Files, disk_errors
 from app.store.images import Image
 from app.store.revisions import Head
 from retrieval.index import Index
-from retrieval.metric import Mask
+from retrieval.metric import Ids, Mask
 
 
 class Collection:
@@ -57,9 +59,8 @@ class Collection:
         )
         self.catalog = Catalog()
         self.copies = Copies()
-        self._sweeping = (
-            threading.Lock()
-        )  # so that a delete waits for a sweep under way, and does not skip its own
+        # A delete waits for a sweep under way in this process, and so does not skip its own.
+        self._sweeping = threading.Lock()
 
     @classmethod
     def existing(cls, settings: Settings, watchers: Sequence[Watcher] = ()) -> Self:
@@ -145,6 +146,13 @@ class View:
     head: Head
     space: Space
     index: Index
+
+    def require(self, ids: ArrayLike) -> Ids:
+        """The ids as an array, if each is an image's."""
+        wanted = np.asarray(ids, np.int64)
+        if len(unknown := wanted[~self.index.holds(wanted)]):
+            raise unknown_image(int(unknown[0]))
+        return wanted
 
     def allowed(self, *filters: Filters) -> Mask:
         """By id, the images that pass all the filters."""

@@ -73,8 +73,8 @@ def stored_values(
 
 def values_of(db: Connection, image_id: int, descriptors: Collection[Descriptor]) -> dict[str, Floats]:
     """By feature key, those that one image has."""
-    by_key = values.read(db, [image_id], {descriptor.key: descriptor.size for descriptor in descriptors})
-    return {key: matrix[0] for key, matrix in by_key.items() if not np.isnan(matrix[0, 0])}
+    stored = stored_values(db, [image_id], descriptors)
+    return {d.key: stored[d.name][0] for d in descriptors if not np.isnan(stored[d.name][0, 0])}
 
 
 def with_chosen_model(head: Head, settings: Settings) -> Head:

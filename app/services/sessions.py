@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Annotated, Any, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 from sqlalchemy import Connection
 
 from app import limits
-from app.errors import Conflict, Invalid, TooLarge, unknown_image
+from app.errors import Conflict, Invalid, TooLarge
 from app.services.collection import Collection, View
 from app.services.details import ImageId, Strict
 from app.services.feature_set import values_of
@@ -179,9 +178,7 @@ def _require_as_opened(session: Session, **given: object) -> None:
 
 
 def _with_grades(view: View, marks: dict[int, int], grades: dict[int, int]) -> dict[int, int]:
-    new = np.array([image_id for image_id in grades if image_id not in marks], np.int64)
-    if len(unknown := new[~view.index.holds(new)]):
-        raise unknown_image(int(unknown[0]))
+    view.require([image_id for image_id in grades if image_id not in marks])
     merged = {image_id: grade for image_id, grade in (marks | grades).items() if grade}
     if len(merged) > limits.MARKS:
         raise TooLarge(f"A session holds at most {limits.MARKS} marks. Withdraw some, or open a new session.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from app.errors import Invalid, Unavailable, unknown_image
+from app.errors import Invalid, Unavailable
 from app.services.collection import View
 from app.services.extraction import feature_errors
 from app.services.options import Query
@@ -51,9 +51,7 @@ def resolve(view: View, query: Query, upload: bytes | None, region: Region | Non
         raise Invalid("A region is a crop of a picture. Leave it out, or search by an image.")
     image_id = images.get(view.db, query.key).id if query.key else query.id
     if image_id and not region:
-        if not view.index.holds(np.array([image_id]))[0]:
-            raise unknown_image(image_id)
-        return Subject(view.index.vectors(np.array([image_id]))[0], image_id)
+        return Subject(view.index.vectors(view.require([image_id]))[0], image_id)
     if query.color:
         mix = [(_rgb(color), share) for color, share in query.color.items()]
         values = {COLOR_HISTOGRAM.key: mix_values(mix)}
