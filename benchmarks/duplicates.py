@@ -18,7 +18,7 @@ from PIL import Image, ImageEnhance
 from features.decode import decode
 from features.fingerprint import fingerprint
 from features.frame import Frame
-from retrieval.duplicates import Duplicates
+from retrieval.duplicates.groups import Duplicates
 
 PHASH_BITS = (4, 6, 8, 10)
 

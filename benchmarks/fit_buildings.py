@@ -29,7 +29,7 @@ from features.descriptor import Descriptor, Pixels
 from features.frame import Frame
 from features.registry import CLASSICAL
 from features.semantic import MODELS, Embedder
-from retrieval.classifiers import class_means, log_posterior
+from retrieval.learning.classifiers import class_means, log_posterior
 from retrieval.metric import Doubles, Ids
 
 View = Callable[[Pixels, np.random.Generator], Pixels]

@@ -18,13 +18,13 @@ from app.services.evaluation.bench import Bench
 from app.services.evaluation.classification import as_in_paper
 from app.services.evaluation.labelled import Labelled, read_folder
 from app.services.evaluation.ranking import DEPTHS
-from features.color_moments import COLOR_MOMENTS
+from features.color.grey_histogram import HISTOGRAM
+from features.color.moments import COLOR_MOMENTS
 from features.descriptor import Descriptor
-from features.gabor import GABOR
-from features.histogram import HISTOGRAM
 from features.structure import STRUCTURE
+from features.texture.gabor import GABOR
+from features.texture.wavelet import WAVELET
 from features.water_filling import WATER_FILLING
-from features.wavelet import WAVELET
 from retrieval.measures import hits
 from retrieval.metric import Doubles, Ids
 

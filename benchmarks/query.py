@@ -22,11 +22,11 @@ from benchmarks.synthetic import describe_folder, grown, nearest_seeds, stacked
 from benchmarks.timing import interleaved, machine
 from features.registry import CLASSICAL
 from features.semantic import DEFAULT_MODEL, Embedder
-from retrieval.build import write_snapshot
-from retrieval.feedback import BACKGROUND, Evidence, learn
-from retrieval.index import Index
+from retrieval.learning.feedback import BACKGROUND, Evidence, learn
 from retrieval.metric import Floats, Ids, Metric
-from retrieval.snapshot import Snapshot
+from retrieval.scan.build import write_snapshot
+from retrieval.scan.index import Index
+from retrieval.scan.snapshot import Snapshot
 
 K, QUERIES, CLIENTS, MARKS = 20, 32, 8, 100
 PAUSE = 0.15

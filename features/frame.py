@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from features.compiled import compiled
+
 WORKING_SIDE = 384
 
 Sample = TypeVar("Sample", np.uint8, np.float32)
@@ -15,8 +17,10 @@ cv2.setNumThreads(0)  # Images are spread over the cores, so each one stays on i
 
 
 class Frame:
-    def __init__(self, picture: NDArray[np.uint8]) -> None:
+    def __init__(self, picture: NDArray[np.uint8], file: bytes = b"") -> None:
+        """`picture` is upright RGB of shape (rows, columns, 3), and `file` is what it was decoded from."""
         self.picture = picture
+        self.file = file
 
     @cached_property
     def rgb(self) -> NDArray[np.uint8]:
@@ -37,6 +41,11 @@ class Frame:
         return np.asarray(dx, np.int16), np.asarray(dy, np.int16)
 
     @cached_property
+    def edge_strength(self) -> NDArray[np.uint8]:
+        """The Sobel magnitude as the height of a step, in grey levels; 0 on the outermost pixels."""
+        return _magnitude(*self.gradient)
+
+    @cached_property
     def small(self) -> NDArray[np.uint8]:
         """The working image at a quarter of its width and height, which is all that colour needs."""
         return halved(halved(self.rgb))
@@ -53,6 +62,10 @@ class Frame:
         return np.asarray(cv2.cvtColor(self.small, cv2.COLOR_RGB2HSV_FULL), np.uint8)
 
 
+def mean_strength(strength: NDArray[np.uint8]) -> float:
+    return float(cv2.mean(strength)[0])
+
+
 def halved(image: NDArray[Sample]) -> NDArray[Sample]:
     """The mean of each 2×2 block. An odd last row or column is dropped."""
     rows, columns = image.shape[0] // 2, image.shape[1] // 2
@@ -64,3 +77,15 @@ def derivatives(image: NDArray[Sample]) -> tuple[NDArray[np.float32], NDArray[np
     """Sobel derivatives of each channel along x and y."""
     dx, dy = cv2.Sobel(image, cv2.CV_32F, 1, 0), cv2.Sobel(image, cv2.CV_32F, 0, 1)
     return np.asarray(dx, np.float32), np.asarray(dy, np.float32)
+
+
+@compiled
+def _magnitude(along_x: NDArray[np.int16], along_y: NDArray[np.int16]) -> NDArray[np.uint8]:
+    rows, columns = along_x.shape
+    strength = np.zeros((rows, columns), np.uint8)
+    for y in range(1, rows - 1):
+        for x in range(columns):
+            dx, dy = np.float32(along_x[y, x]), np.float32(along_y[y, x])
+            strength[y, x] = min(np.int32(np.sqrt(dx * dx + dy * dy) * np.float32(0.25)), np.int32(255))
+        strength[y, 0] = strength[y, columns - 1] = 0
+    return strength

@@ -14,10 +14,10 @@ from pydantic import TypeAdapter
 from starlette.middleware.cors import CORSMiddleware
 from starlette.staticfiles import StaticFiles
 
-from app.api import classifiers, images, ingest, search, service
 from app.api.access import Access
 from app.api.gate import METHODS, Gate
 from app.api.problems import answer_errors
+from app.api.routes import classifiers, images, ingest, search, service
 from app.api.schemas import ProblemOut
 from app.api.uploads import Uploads
 from app.services.classify import Classifiers

@@ -10,7 +10,7 @@ import numpy as np
 
 from app.errors import Unavailable
 from app.services.space import Space
-from retrieval.classifiers import log_posterior
+from retrieval.learning.classifiers import log_posterior
 from retrieval.metric import Doubles, Floats
 
 PARAMETERS = Path(__file__).with_name("buildings.json")

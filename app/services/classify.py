@@ -21,7 +21,7 @@ from app.store import classifiers, images
 from app.store.database import batches
 from app.store.images import Image
 from features.descriptor import Descriptor
-from retrieval.classifiers import fit
+from retrieval.learning.classifiers import fit
 from retrieval.metric import Doubles, Floats, Ids
 
 BUILT_IN = "buildings"

@@ -28,8 +28,8 @@ from app.store.database import Database
 from app.store.files import DiskFiles, Files, disk_errors
 from app.store.images import Image
 from app.store.revisions import Head
-from retrieval.index import Index
 from retrieval.metric import Ids, Mask
+from retrieval.scan.index import Index
 
 
 class Collection:

@@ -11,7 +11,7 @@ from app.services.follower import Follower
 from app.store import revisions, tables
 from app.store.revisions import Changes, Head
 from features.fingerprint import FINGERPRINT
-from retrieval.duplicates import Duplicates
+from retrieval.duplicates.groups import Duplicates
 from retrieval.metric import Floats, Ids
 
 CHANGES_WORTH_A_REBUILD = 1000

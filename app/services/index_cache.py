@@ -12,9 +12,9 @@ from app.services.space import Space
 from app.store import revisions
 from app.store.database import Database
 from app.store.files import disk_errors
-from retrieval.build import write_snapshot
-from retrieval.index import Index
-from retrieval.snapshot import DamagedSnapshot, Snapshot
+from retrieval.scan.build import write_snapshot
+from retrieval.scan.index import Index
+from retrieval.scan.snapshot import DamagedSnapshot, Snapshot
 
 log = logging.getLogger(__name__)
 

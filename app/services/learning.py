@@ -11,7 +11,7 @@ from app.services.options import Box, Features, Filters, Method, Weights
 from app.services.subjects import Subject, point_of
 from app.store import images
 from app.store.sessions import Round, Session
-from retrieval.feedback import BACKGROUND, Evidence, learn
+from retrieval.learning.feedback import BACKGROUND, Evidence, learn
 from retrieval.metric import Metric
 
 

@@ -17,8 +17,8 @@ from app.services.space import Space
 from app.store import revisions, tables
 from app.store.database import batches
 from app.store.revisions import Changes, Head
-from retrieval.index import Index
 from retrieval.metric import Floats
+from retrieval.scan.index import Index
 
 log = logging.getLogger(__name__)
 FEW_ROWS = 2048

@@ -12,8 +12,8 @@ from app.services.options import Filters, Options, Query
 from app.services.subjects import resolve
 from app.store import images
 from app.store.images import Image
-from retrieval.index import Neighbours
 from retrieval.metric import Mask, Metric
+from retrieval.scan.index import Neighbours
 
 
 class Result(NamedTuple):

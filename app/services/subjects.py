@@ -11,7 +11,7 @@ from app.services.extraction import feature_errors
 from app.services.options import Query
 from app.services.space import Space
 from app.store import images
-from features.color_histogram import COLOR_HISTOGRAM, mix_values
+from features.color.histogram import COLOR_HISTOGRAM, mix_values
 from features.decode import Region
 from features.descriptor import Floats
 from retrieval.metric import Doubles, Metric

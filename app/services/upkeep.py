@@ -19,7 +19,7 @@ from app.services.progress import Stopping
 from app.store import jobs, revisions, sessions, values
 from app.store.database import erase_log
 from app.store.tables import now
-from retrieval.index import compile_scan
+from retrieval.scan.index import compile_scan
 
 log = logging.getLogger(__name__)
 KEEP = timedelta(days=7)

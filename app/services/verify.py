@@ -16,8 +16,8 @@ from app.settings import cores
 from app.store import images, revisions, tables, values
 from app.store.database import batches
 from app.store.images import Image
-from retrieval.index import Index
-from retrieval.snapshot import DamagedSnapshot, Snapshot
+from retrieval.scan.index import Index
+from retrieval.scan.snapshot import DamagedSnapshot, Snapshot
 
 
 class Finding(NamedTuple):

@@ -7,7 +7,6 @@ import numpy as np
 
 from features.canvas import dimmed, stroke
 from features.descriptor import Descriptor, Floats, Pixels
-from features.edges import edge_strength
 from features.frame import Frame
 from features.structure.grouping import group
 from features.structure.line_statistics import AMOUNTS, STATISTICS, line_statistics
@@ -25,11 +24,10 @@ U_COLOUR = "#ff5470"
 
 def extract(frame: Frame) -> Floats:
     """The share of the longer lines that is in each of `SHARES`, 0 with no lines; then the `STATISTICS`."""
-    strength = edge_strength(frame)
-    segments = find_segments(frame, strength)
+    segments = find_segments(frame)
     lines = longer_lines(segments)
     shares = group(lines).memberships().sum(axis=1) / max(len(lines), 1)
-    return np.concatenate([shares, line_statistics(lines, segments, strength)], dtype=np.float32)
+    return np.concatenate([shares, line_statistics(lines, segments, frame.edge_strength)], dtype=np.float32)
 
 
 def transform(values: Floats) -> Floats:
@@ -40,7 +38,7 @@ def transform(values: Floats) -> Floats:
 
 def overlay(frame: Frame) -> Pixels:
     """Each line in the colour of the last of these that it is in: a group, a significant one, an L, a U."""
-    grouping = group(longer_lines(find_segments(frame, edge_strength(frame))))
+    grouping = group(longer_lines(find_segments(frame)))
     paths = end_points(grouping.lines).reshape(-1, 2, 2)
     in_l, in_u, significant, grouped = grouping.memberships()
     colours = (U_COLOUR, L_COLOUR, SIGNIFICANT_COLOUR, PARALLEL_COLOUR, LINE_COLOUR)

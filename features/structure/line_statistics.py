@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from features.compiled import compiled
 from features.descriptor import Pixels
-from features.edges import mean_strength
+from features.frame import mean_strength
 from features.structure.lines import SHORTEST_LINE, midpoints
 from features.structure.segments import DX, DY, LENGTH, Lines, X, Y
 

@@ -5,8 +5,7 @@ from numpy.typing import NDArray
 
 from features.compiled import compiled
 from features.descriptor import Pixels
-from features.edges import mean_strength
-from features.frame import Frame
+from features.frame import Frame, mean_strength
 
 Lines = NDArray[np.float64]
 """Shape (n, 5): the midpoint, a unit direction and the length, in pixels of the working image."""
@@ -28,8 +27,9 @@ SHORTEST_SEGMENT = 5
 _LEAST_COSINE = np.cos(np.radians(GRADIENT_TOLERANCE))
 
 
-def find_segments(frame: Frame, strength: Pixels) -> Lines:
+def find_segments(frame: Frame) -> Lines:
     """The straight pieces of the image's edges. Each pixel is walked at most once."""
+    strength = frame.edge_strength
     threshold = max(FAINTEST_SEGMENT, round(SEGMENT_CONTRAST * mean_strength(strength)))
     along_x, along_y = (derivative.ravel() for derivative in frame.gradient)
     return _trace(strength.ravel(), strength.shape[1], along_x, along_y, threshold)

@@ -10,8 +10,8 @@ import numpy as np
 
 from features.canvas import dimmed, stroke
 from features.descriptor import Descriptor, Floats, Pixels
-from features.edges import edge_map, edge_strength, mean_strength
 from features.frame import WORKING_SIDE, Frame
+from features.water_filling.edges import edge_map
 from features.water_filling.flooding import Counts, EdgeSets, flood
 
 TIME_BINS = (1, 4, 8, 16, 32, 64, 128)
@@ -63,7 +63,7 @@ def summarise(sets: EdgeSets) -> list[float]:
 
 def extract(frame: Frame) -> Floats:
     """The `VALUES`, in pixels of the working image."""
-    strength = edge_strength(frame)
+    strength = frame.edge_strength
     edges = edge_map(strength)
     height, width = edges.shape
     layout = [*_straight_runs(edges), *_water_by_cell(edges), mean_strength(strength), width, height]
@@ -124,7 +124,7 @@ COMPONENTS = (
 
 def overlay(frame: Frame) -> Pixels:
     """Each set of edges in the colour of its filling time."""
-    filled = flood(edge_map(edge_strength(frame)))
+    filled = flood(edge_map(frame.edge_strength))
     canals, owners = filled.canals()
     bins = _bins(filled.sets.filling_time, tuple(TIME_COLOURS))[owners]
     canvas = dimmed(frame)

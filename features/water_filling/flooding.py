@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from features.compiled import compiled
 from features.descriptor import Pixels
-from features.edges import EAST, NORTH, SOUTH, WEST, edge_pixels, neighbour_steps, neighbourhood
+from features.water_filling.edges import EAST, NORTH, SOUTH, WEST, edge_pixels, neighbour_steps, neighbourhood
 
 Counts = NDArray[np.intp]
 

@@ -8,8 +8,8 @@ from skimage import data
 from features.decode import decode
 from features.fingerprint import FINGERPRINT
 from features.frame import Frame
-from retrieval.duplicates import Duplicates
-from retrieval.leaders import THRESHOLD
+from retrieval.duplicates.groups import Duplicates
+from retrieval.duplicates.leaders import THRESHOLD
 from tests.features.decode.sample_files import encode, scene
 
 

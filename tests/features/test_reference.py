@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from features.gabor import GABOR
 from features.reference import Whitening, reference, to_vectors
+from features.texture.gabor import GABOR
 
 
 def test_a_feature_without_calibration_ranks_unscaled():

@@ -7,9 +7,9 @@ import numpy as np
 from app.services.evaluation.labelled import Labelled
 from app.services.space import Space
 from features.descriptor import Descriptor
-from retrieval.feedback import BACKGROUND, Evidence, learn
-from retrieval.index import Index
+from retrieval.learning.feedback import BACKGROUND, Evidence, learn
 from retrieval.metric import Doubles, Ids, Mask, Metric
+from retrieval.scan.index import Index
 
 
 class Bench:

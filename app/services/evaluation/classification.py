@@ -10,7 +10,7 @@ from app.services.evaluation.bench import Bench
 from app.services.evaluation.labelled import Labelled
 from features.descriptor import Descriptor
 from retrieval import measures
-from retrieval.classifiers import Classifier, fit
+from retrieval.learning.classifiers import Classifier, fit
 from retrieval.metric import Doubles, Floats, Ids
 
 EXAMPLES, DRAWS = 10, 20

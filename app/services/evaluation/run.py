@@ -24,7 +24,7 @@ from app.settings import Settings
 from app.store.revisions import Head
 from features.registry import CLASSICAL
 from features.semantic import Embedder
-from retrieval import classifiers
+from retrieval.learning import classifiers
 from retrieval.metric import Floats
 
 MIX = "mix"

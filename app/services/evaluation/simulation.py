@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.services.evaluation.bench import Bench
-from retrieval.feedback import METHODS
+from retrieval.learning.feedback import METHODS
 from retrieval.metric import Doubles, Floats, Ids, Mask, Metric
 
 PAGE, ROUNDS = 20, 4

@@ -8,8 +8,8 @@ from app.services.collection import Collection
 from app.services.feature_set import FeatureSet
 from app.services.folders import add_paths
 from app.store import tables
+from features.color.grey_histogram import HISTOGRAM
 from features.descriptor import Descriptor
-from features.histogram import HISTOGRAM
 from features.registry import CLASSICAL
 from tests.support.pictures import photo, write_photos
 from tests.support.servers import eventually, ids, refusal, serving

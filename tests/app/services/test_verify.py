@@ -7,7 +7,7 @@ from app.services.live_index import FEW_ROWS
 from app.services.upkeep import tidy
 from app.services.verify import verify
 from app.store import tables
-from features.gabor import GABOR
+from features.texture.gabor import GABOR
 from tests.support.bulk import add_blends
 from tests.support.pictures import photo
 from tests.support.servers import serving

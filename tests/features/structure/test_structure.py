@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 from skimage import data
 
-from features.edges import edge_strength
 from features.frame import Frame
 from features.structure import L_COLOUR, STRUCTURE, U_COLOUR
 from features.structure.grouping import group
@@ -30,7 +29,7 @@ def box(left, top, right, bottom):
 
 
 def grouping_of(frame):
-    return group(longer_lines(find_segments(frame, edge_strength(frame))))
+    return group(longer_lines(find_segments(frame)))
 
 
 def counts(frame):

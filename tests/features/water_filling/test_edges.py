@@ -4,8 +4,8 @@ from scipy import ndimage
 from skimage import data
 from skimage.measure import euler_number, label
 
-from features.edges import edge_map, edge_strength, thin
 from features.frame import Frame
+from features.water_filling.edges import edge_map, thin
 
 
 def frame_of(grey):
@@ -16,23 +16,23 @@ def test_strength_is_a_quarter_of_the_sobel_magnitude():
     frame = frame_of(data.camera())
     magnitude = np.hypot(*(ndimage.sobel(frame.grey.astype(float), axis) for axis in (0, 1)))
     expected = np.pad(np.minimum(magnitude // 4, 255)[1:-1, 1:-1], 1)
-    np.testing.assert_array_equal(edge_strength(frame), expected)
+    np.testing.assert_array_equal(frame.edge_strength, expected)
 
 
 def test_a_blurred_step_thins_to_its_steepest_column():
     profile = 128 + 100 * np.tanh((np.arange(384) - 200) / 3)
-    edges = edge_map(edge_strength(frame_of(np.tile(profile, (256, 1)))))
+    edges = edge_map(frame_of(np.tile(profile, (256, 1))).edge_strength)
     assert np.argwhere(edges[10:-10]).tolist() == [[row, 200] for row in range(236)]
 
 
 def test_faint_noise_has_no_edges():
     grey = np.random.default_rng(0).normal(128, 2, (256, 384))
-    assert not edge_map(edge_strength(frame_of(grey))).any()
+    assert not edge_map(frame_of(grey).edge_strength).any()
 
 
 def test_dense_stripes_keep_their_edges():
     stripes = np.tile(np.arange(384) // 3 % 2 * 255, (256, 1))
-    assert label(edge_map(edge_strength(frame_of(stripes)))).max() == 127
+    assert label(edge_map(frame_of(stripes).edge_strength)).max() == 127
 
 
 @pytest.mark.parametrize("seed", range(5))

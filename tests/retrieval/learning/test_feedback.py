@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from retrieval.feedback import BACKGROUND, METHODS, Evidence, learn
+from retrieval.learning.feedback import BACKGROUND, METHODS, Evidence, learn
 from retrieval.metric import Layout, Metric
 
 LAYOUT = Layout(("colour", "shape", "texture"), (8, 8, 8), np.zeros(24), np.full(24, 1 / 8))

@@ -3,8 +3,8 @@ import pytest
 from scipy.linalg import expm
 from skimage import data
 
-from features.covariance import COVARIANCE, MEASURES, RIDGE, covariance, measure_maps
 from features.frame import Frame
+from features.texture.covariance import COVARIANCE, MEASURES, RIDGE, covariance, measure_maps
 
 Y, X = np.mgrid[:384, :384]
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from retrieval.duplicates import Duplicates
-from retrieval.leaders import THRESHOLD, WIDTH
+from retrieval.duplicates.groups import Duplicates
+from retrieval.duplicates.leaders import THRESHOLD, WIDTH
 
 
 def scattered(rng, count, length=1.2):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from retrieval.lanes import BLOCK
 from retrieval.metric import Floats, Ids
-from retrieval.scan import TILE
+from retrieval.scan.kernel import TILE
+from retrieval.scan.lanes import BLOCK
 
 AXES = 32
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from retrieval.ridge import ridge
+from retrieval.learning.ridge import ridge
 
 
 @pytest.mark.parametrize("shape", [(12, 40), (40, 12)], ids=["dual", "primal"])

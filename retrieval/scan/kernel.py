@@ -8,8 +8,8 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import NDArray
 
 from retrieval.compiled import compiled
-from retrieval.lanes import BLOCK, add_squares, prefetch
 from retrieval.metric import Doubles, Floats, Ids, Mask
+from retrieval.scan.lanes import BLOCK, add_squares, prefetch
 
 TILE = 4096
 """Rows whose running sums fit the fastest cache together."""

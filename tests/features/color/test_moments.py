@@ -1,7 +1,7 @@
 import numpy as np
 from skimage import color, data
 
-from features.color_moments import COLOR_MOMENTS, color_moments
+from features.color.moments import COLOR_MOMENTS, color_moments
 from features.frame import Frame
 
 

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from retrieval.build import write_snapshot
-from retrieval.index import Index
 from retrieval.metric import Layout, Metric
-from retrieval.scan import TILE
-from retrieval.snapshot import DamagedSnapshot, Snapshot
+from retrieval.scan.build import write_snapshot
+from retrieval.scan.index import Index
+from retrieval.scan.kernel import TILE
+from retrieval.scan.snapshot import DamagedSnapshot, Snapshot
 
 LAYOUT = Layout(("a", "b", "c"), (5, 21, 11), np.zeros(37), np.ones(37))
 

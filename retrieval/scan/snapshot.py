@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrieval.metric import Doubles, Floats, Ids, Metric
-from retrieval.scan import STRIDE, TILE, Sketch
+from retrieval.scan.kernel import STRIDE, TILE, Sketch
 
 CHECKSUMS = "checksums.json"
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from skimage import data
 
-from features.color_histogram import BINS, COLOR_HISTOGRAM, color_histogram, mix_values
+from features.color.histogram import BINS, COLOR_HISTOGRAM, color_histogram, mix_values
 from features.frame import Frame
 from features.reference import to_vectors
 

@@ -13,8 +13,8 @@ from numba import config
 from numpy.typing import NDArray
 
 from retrieval.metric import Doubles, Floats, Ids, Layout, Mask, Metric
-from retrieval.scan import TILE, Best, Rows, Target, scan_rows, scan_tiles
-from retrieval.snapshot import Snapshot
+from retrieval.scan.kernel import TILE, Best, Rows, Target, scan_rows, scan_tiles
+from retrieval.scan.snapshot import Snapshot
 
 TILES_WORTH_A_THREAD = 16
 CHUNK = TILE // 4

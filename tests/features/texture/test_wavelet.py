@@ -2,7 +2,7 @@ import numpy as np
 from skimage import data
 
 from features.frame import Frame
-from features.wavelet import WAVELET, wavelet
+from features.texture.wavelet import WAVELET, wavelet
 
 
 def of_grey(grey):

@@ -1,8 +1,8 @@
 import numpy as np
 from skimage import data
 
+from features.color.grey_histogram import HISTOGRAM, grey_histogram
 from features.frame import Frame
-from features.histogram import HISTOGRAM, grey_histogram
 
 
 def test_each_level_gets_its_share():

@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import log_softmax
 from scipy.stats import multivariate_normal
 
-from retrieval.classifiers import METHODS, fit, log_posterior
+from retrieval.learning.classifiers import METHODS, fit, log_posterior
 from retrieval.metric import Layout
 
 LAYOUT = Layout(("telling", "idle"), (3, 2), np.zeros(5), np.ones(5))

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.lib.format import write_array_header_1_0
 from numpy.typing import NDArray
 
-from retrieval.arrange import principal_axes, similar_together
 from retrieval.metric import Doubles, Floats, Ids
-from retrieval.scan import TILE
-from retrieval.snapshot import CHECKSUMS, checksums
+from retrieval.scan.arrange import principal_axes, similar_together
+from retrieval.scan.kernel import TILE
+from retrieval.scan.snapshot import CHECKSUMS, checksums
 
 Fetch = Callable[[Ids], Floats]
 SAMPLE = 8192

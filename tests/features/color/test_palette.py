@@ -1,8 +1,8 @@
 import numpy as np
 from skimage import data
 
+from features.color.palette import BINS, palette
 from features.frame import Frame
-from features.palette import BINS, palette
 
 
 def test_a_small_detailed_subject_outweighs_a_plain_backdrop():

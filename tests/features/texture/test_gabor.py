@@ -3,7 +3,7 @@ import pytest
 from skimage import data
 
 from features.frame import Frame
-from features.gabor import GABOR, gabor
+from features.texture.gabor import GABOR, gabor
 
 NOISE = np.random.default_rng(0).integers(0, 256, (512, 512))
 

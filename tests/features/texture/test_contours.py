@@ -1,8 +1,8 @@
 import numpy as np
 from skimage import data
 
-from features.contours import contours
 from features.frame import Frame
+from features.texture.contours import contours
 
 Y, X = np.mgrid[:384, :384]
 

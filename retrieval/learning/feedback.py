@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from retrieval.learning.ridge import ridge
 from retrieval.metric import Doubles, Floats, Layout, Metric
-from retrieval.ridge import ridge
 
 BACKGROUND = 256
 """How many unjudged images a method wants to see."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from features.color_bins import bin_names, bin_shares
+from features.color.bins import bin_names, bin_shares
 from features.descriptor import Descriptor, Floats, Pixels
 from features.frame import Frame
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from retrieval.leaders import WIDTH, Codes, Slots, empty_store, encode, release, settle
+from retrieval.duplicates.leaders import WIDTH, Codes, Slots, empty_store, encode, release, settle
 from retrieval.metric import Floats, Ids
 
 

@@ -1,12 +1,11 @@
 """The edge map: Sobel magnitude, a threshold that follows contrast, and thinning."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from features.compiled import compiled
 from features.descriptor import Pixels
-from features.frame import Frame
+from features.frame import mean_strength
 
 FAINTEST_EDGE = 10
 """The threshold on a flat image, in grey levels. Below it lie sensor noise and compression blocks."""
@@ -19,15 +18,6 @@ EAST, NORTH, WEST, SOUTH = 1, 4, 16, 64
 """Bits of a `neighbourhood`. Each diagonal has the bit between those of its two sides."""
 
 _EDGE, _SPARED = 1, 2
-
-
-def edge_strength(frame: Frame) -> Pixels:
-    """The Sobel magnitude as the height of a step, in grey levels; 0 on the outermost pixels."""
-    return _magnitude(*frame.gradient)
-
-
-def mean_strength(strength: Pixels) -> float:
-    return float(cv2.mean(strength)[0])
 
 
 def edge_map(strength: Pixels) -> Pixels:
@@ -80,18 +70,6 @@ def _is_removable(code: int) -> bool:
 
 
 _REMOVABLE = np.array([_is_removable(code) for code in range(256)])
-
-
-@compiled
-def _magnitude(along_x: NDArray[np.int16], along_y: NDArray[np.int16]) -> Pixels:
-    rows, columns = along_x.shape
-    strength = np.zeros((rows, columns), np.uint8)
-    for y in range(1, rows - 1):
-        for x in range(columns):
-            dx, dy = np.float32(along_x[y, x]), np.float32(along_y[y, x])
-            strength[y, x] = min(np.int32(np.sqrt(dx * dx + dy * dy) * np.float32(0.25)), np.int32(255))
-        strength[y, 0] = strength[y, columns - 1] = 0
-    return strength
 
 
 @compiled

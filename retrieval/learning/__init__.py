@@ -1,0 +1,1 @@
+"""Learning from examples: relevance feedback and classifiers."""

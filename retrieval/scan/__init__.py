@@ -1,0 +1,1 @@
+"""The exact nearest-neighbour search, under weights that change with every query."""
