@@ -10,7 +10,7 @@ import numpy as np
 
 from features.canvas import dimmed, stroke
 from features.descriptor import Descriptor, Floats, Pixels
-from features.frame import WORKING_SIDE, Frame
+from features.frame import WORKING_SIDE, Frame, mean_strength
 from features.water_filling.edges import edge_map
 from features.water_filling.flooding import Counts, EdgeSets, flood
 
