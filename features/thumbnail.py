@@ -6,12 +6,18 @@ from features.descriptor import Pixels
 from features.frame import Frame
 
 JPEG_QUALITY = 70
+PREVIEW_QUALITY = 88
 
 
 def thumbnail(frame: Frame) -> bytes:
     """The working image as a JPEG, or the picture itself where that is smaller."""
     pixels = min(frame.rgb, frame.picture, key=lambda rgb: rgb.size)
     return _encode(".jpg", pixels, cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY)
+
+
+def preview(rgb: Pixels) -> bytes:
+    """RGB pixels (rows, columns, 3) as a JPEG that is good enough to fill a screen."""
+    return _encode(".jpg", rgb, cv2.IMWRITE_JPEG_QUALITY, PREVIEW_QUALITY)
 
 
 def png(pixels: Pixels) -> bytes:

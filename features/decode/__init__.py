@@ -20,6 +20,7 @@ from features.decode.formats import (
     ImageTooLarge,
     UnsupportedImage,
     identify,
+    is_raw,
     pixels_held,
     read_header,
     refusing,
@@ -27,6 +28,7 @@ from features.decode.formats import (
 from features.frame import WORKING_SIDE
 
 __all__ = [
+    "READING",
     "DamagedImage",
     "ImageError",
     "ImageTooLarge",
@@ -34,8 +36,13 @@ __all__ = [
     "Region",
     "UnsupportedImage",
     "decode",
+    "identify",
+    "is_raw",
     "memory_needed",
 ]
+
+READING = "2"
+"""Changes whenever some file is decoded differently, so that stored images are read again."""
 
 REDUCED_SIDE = 512
 """Larger pictures are reduced by a whole factor, to a longer side of between this and twice this."""
@@ -86,8 +93,12 @@ class Picture:
     media_type: str
 
 
-def decode(data: bytes, region: Region | None = None) -> Picture:
-    """The first frame of a file, or a region of it. Raises ImageError and nothing else."""
+def decode(data: bytes, region: Region | None = None, side: int | None = None) -> Picture:
+    """The first frame of a file, or a region of it. Raises ImageError and nothing else.
+
+    A larger picture is reduced to a longer side of exactly `side` pixels. Without `side`, it is reduced to
+    whichever size is quickest to reach and still enough for the working image.
+    """
     format = identify(data)
     with refusing(format):
         file = read_header(data, format)
@@ -96,26 +107,31 @@ def decode(data: bytes, region: Region | None = None) -> Picture:
         orientation = _orientation(file)
         width, height = file.size[::-1] if orientation.swaps_axes else file.size
         stored = _stored_region(region or WHOLE, orientation)
+        full_box = _box(stored, file.size)
         if isinstance(file, JpegImageFile):
-            image = jpeg.load(file, data, _spare_resolution(file, stored))
-        small = tones.displayed(_reduced(image, _box(stored, image.size)), file.info.get("icc_profile"))
+            image = jpeg.load(file, data, _spare_resolution(file, stored, side))
+        small = _reduced(image, _box(stored, image.size), side or REDUCED_SIDE)
+        if side:
+            small = small.resize(_fitted(full_box, side), Image.Resampling.HAMMING)
+        small = tones.displayed(small, file.info.get("icc_profile"))
         upright = small if orientation.turn is None else small.transpose(orientation.turn)
         return Picture(np.asarray(upright), width, height, format.media_type)
 
 
-def memory_needed(data: bytes, region: Region | None = None) -> int:
+def memory_needed(data: bytes, region: Region | None = None, side: int | None = None) -> int:
     """An upper estimate of the bytes that `decode` allocates, from the header alone. Raises ImageError."""
     format = identify(data)
     with refusing(format):
         file = read_header(data, format)
         if isinstance(file, JpegImageFile):
             stored = _stored_region(region or WHOLE, _orientation(file))
-            pixels = jpeg.memory_needed(file, data, _spare_resolution(file, stored))
+            pixels = jpeg.memory_needed(file, data, _spare_resolution(file, stored, side))
         else:
             depth = 1 if file.mode in ("1", "L", "P") else 4
             pixels = pixels_held(file) * depth * (format.copies + 3 * depths.is_deep_colour(file))
         row_buffers = 256 * file.width + 32 * file.height
-        return FIXED_MEMORY + 3 * len(data) + pixels + row_buffers
+        result = 16 * min((2 * (side or 0)) ** 2, file.width * file.height)
+        return FIXED_MEMORY + 3 * len(data) + pixels + row_buffers + result
 
 
 def _loaded(file: ImageFile, data: bytes, format: Format) -> Image.Image:
@@ -155,9 +171,17 @@ def _box(region: Region, size: tuple[int, int]) -> Box:
     return left, top, right, bottom
 
 
-def _spare_resolution(image: Image.Image, region: Region) -> float:
-    """How many times larger than the working image the region is."""
-    return max(region.width * image.width, region.height * image.height) / WORKING_SIDE
+def _spare_resolution(image: Image.Image, region: Region, side: int | None) -> float:
+    """How many times larger the region is than `side`, or else than the working image."""
+    return max(region.width * image.width, region.height * image.height) / (side or WORKING_SIDE)
+
+
+def _fitted(box: Box, side: int) -> tuple[int, int]:
+    """The box's size, scaled down if need be to a longer side of `side`."""
+    left, top, right, bottom = box
+    width, height = right - left, bottom - top
+    scale = min(1, side / max(width, height))
+    return max(1, round(width * scale)), max(1, round(height * scale))
 
 
 def _tiles(box: Box, side: int) -> Iterator[Box]:
@@ -167,10 +191,10 @@ def _tiles(box: Box, side: int) -> Iterator[Box]:
             yield x, y, min(x + side, right), min(y + side, bottom)
 
 
-def _reduced(image: Image.Image, box: Box) -> Image.Image:
+def _reduced(image: Image.Image, box: Box, least_side: int) -> Image.Image:
     """The box averaged down, in a blendable mode. Tile by tile, so that no full-size copy is made."""
     left, top, right, bottom = box
-    factor = max(1, max(right - left, bottom - top) // REDUCED_SIDE)
+    factor = max(1, max(right - left, bottom - top) // least_side)
     if image.mode in ("L", "RGB", "CMYK") and not image.has_transparency_data:
         return image.reduce(factor, box)
     side = factor * math.ceil(TILE_SIDE / factor)

@@ -25,6 +25,11 @@ Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2  # Pillow refuses at twice its setting
 class ImageError(Exception):
     """A file that cannot be used. The message names the cause and the remedy."""
 
+    def __init__(self, message: str, format: str | None = None) -> None:
+        super().__init__(message)
+        self.format = format
+        """The name of the image format that was recognised, or None for a file that is no image."""
+
 
 class UnsupportedImage(ImageError):
     pass
@@ -75,11 +80,18 @@ def identify(data: bytes) -> Format:
     for format in FORMATS:
         if re.match(format.signature, head, re.DOTALL):
             return format
+    name = "SVG" if re.match(rb"(?!(?i:\W*<(!doctype html|html))).*<svg", head, re.DOTALL) else None
     causes = (cause for pattern, cause in OTHER_FILES if re.match(pattern, head, re.DOTALL))
     raise UnsupportedImage(
         f"The file {next(causes, 'is not in a known image format')}. "
-        f"Send an image in one of these formats: {', '.join(format.name for format in FORMATS)}."
+        f"Send an image in one of these formats: {', '.join(format.name for format in FORMATS)}.",
+        name,
     )
+
+
+def is_raw(media_type: str) -> bool:
+    """Whether a stored image is a camera's RAW file."""
+    return media_type == "image/x-dcraw"
 
 
 def read_header(data: bytes, format: Format) -> ImageFile:
@@ -112,5 +124,6 @@ def refusing(format: Format) -> Iterator[None]:
     except Exception as error:  # codecs raise a dozen unrelated types on bad bytes
         raise DamagedImage(
             f"The {format.name} file is damaged, cut short or of a kind that cannot be read "
-            f"({str(error).strip()[:120]}). Export it again, and send the whole file."
+            f"({str(error).strip()[:120]}). Export it again, and send the whole file.",
+            format.name,
         ) from error

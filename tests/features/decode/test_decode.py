@@ -197,3 +197,11 @@ def test_extreme_shapes(size, format):
     assert (picture.width, picture.height) == size
     assert min(max(size), 384) <= max(picture.rgb.shape[:2]) <= 1024
     assert np.abs(picture.rgb.astype(int) - (200, 30, 30)).max() <= 3
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG"])
+@pytest.mark.parametrize(("side", "size"), [(100, (100, 25)), (700, (700, 175)), (2048, (1600, 400))])
+def test_a_side_is_met_exactly_and_never_by_enlarging(format, side, size):
+    picture = decode(oriented(scene(1600, 400), format, 6), side=side)
+    assert (picture.width, picture.height) == (1600, 400)
+    assert difference(picture.rgb, scene(1600, 400).resize(size)) < 2
