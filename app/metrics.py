@@ -1,9 +1,11 @@
 """What the service reports to Prometheus."""
 
 import os
+from contextlib import suppress
+from pathlib import Path
 
 from prometheus_client import REGISTRY, CollectorRegistry, Gauge, Histogram, generate_latest
-from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 """The variable that makes workers keep their figures in files."""
@@ -36,6 +38,34 @@ def exposition() -> bytes:
     """The current figures, of all workers together."""
     if SHARED_FOLDER not in os.environ:
         return generate_latest(REGISTRY)
+    _forget_dead_workers()
     registry = CollectorRegistry()
     MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
     return generate_latest(registry)
+
+
+def register_worker() -> None:
+    """Leave this process's id where the other workers will find it, should it die."""
+    if SHARED_FOLDER in os.environ:
+        Path(os.environ[SHARED_FOLDER], f"{os.getpid()}.worker").touch()
+
+
+def _forget_dead_workers() -> None:
+    """The requests that a killed worker had in flight would otherwise be counted for ever."""
+    for registration in Path(os.environ[SHARED_FOLDER]).glob("*.worker"):
+        pid = int(registration.stem)
+        if not _is_running(pid):
+            with suppress(FileNotFoundError):  # another worker is doing the same
+                mark_process_dead(pid)  # type: ignore[no-untyped-call]
+                registration.unlink()
+
+
+def _is_running(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except (
+        ProcessLookupError,
+        PermissionError,
+    ):  # the second means that another user's process has the id now
+        return False
+    return True

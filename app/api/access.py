@@ -12,6 +12,7 @@ from fastapi import Depends, Request
 from pydantic import SecretStr
 from starlette.requests import HTTPConnection
 
+from app.api.prefix import route_path
 from app.errors import Forbidden, Unauthorized
 from app.settings import Settings, is_loopback
 
@@ -22,59 +23,68 @@ DAY = 86_400
 
 class Access:
     def __init__(self, settings: Settings) -> None:
+        self._prefix = settings.root_path
         self._origins = frozenset(settings.origins)
         keys: dict[Role, SecretStr | None] = {"owner": settings.api_key, "reader": settings.read_key}
-        self._digests = {role: _digest(key.get_secret_value()) for role, key in keys.items() if key}
-        self._signing_key = b"".join(self._digests.values())
+        self._key_digests = {role: _digest(key.get_secret_value()) for role, key in keys.items() if key}
+        self._signing_key = b"".join(self._key_digests.values())
 
     def role(self, request: HTTPConnection) -> Role:
-        path = request.scope["path"]
-        if not self._digests:
+        path = route_path(request.scope)
+        if not self._key_digests:
             _require_local_host(request)
         if PUBLIC.fullmatch(path):
             return "public"
-        if not self._digests:
+        if not self._key_digests:
             self._require_own_site(request)
             return "owner"
-        scheme, _, key = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
-            for role, digest in self._digests.items():
-                if hmac.compare_digest(_digest(key.strip()), digest):
-                    return role
-        if request.scope["method"] == "GET" and self._is_signed(path, request):
+        if role := self._role_of_key(request):
+            return role
+        if request.scope["method"] in ("GET", "HEAD") and self._is_signed(path, request):
             return "owner"
         raise Unauthorized(
             "This needs a valid key, sent as `Authorization: Bearer KEY`, or a fresh picture address."
         )
 
+    def address(self, path: str, version: str, signed: bool = True) -> str:
+        """A picture's address, as replies give it. A new `version` takes a new picture past caches."""
+        return f"{self._prefix}{path}?v={version}{self.signature(path) if signed else ''}"
+
     def signature(self, path: str) -> str:
         """Query text that opens `path` without a key. It stays the same all day, and lasts one day more."""
-        if not self._digests:
+        if not self._key_digests:
             return ""
         expires = str((int(time.time()) // DAY + 2) * DAY)
         return f"&expires={expires}&signature={self._sign(path, expires)}"
 
+    def _role_of_key(self, request: HTTPConnection) -> Role | None:
+        scheme, _, key = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            offered = _digest(key.strip())
+            for role, digest in self._key_digests.items():
+                if hmac.compare_digest(offered, digest):
+                    return role
+        return None
+
     def _sign(self, path: str, expires: str) -> str:
-        return hmac.digest(self._signing_key, f"{expires} {path}".encode(errors="replace"), "sha256")[
-            :16
-        ].hex()
+        message = f"{expires} {path}".encode(errors="replace")
+        return hmac.digest(self._signing_key, message, "sha256")[:16].hex()
 
     def _is_signed(self, path: str, request: HTTPConnection) -> bool:
-        expires, signature = (request.query_params.get(name, "") for name in ("expires", "signature"))
+        expires = request.query_params.get("expires", "")
+        signature = request.query_params.get("signature", "")
         genuine = hmac.compare_digest(signature.encode(), self._sign(path, expires).encode())
         return genuine and int(expires) > time.time()
 
     def _require_own_site(self, request: HTTPConnection) -> None:
         """Without a key, only the browser's word keeps other sites' pages out."""
         headers = request.headers
-        site = headers.get("sec-fetch-site")
         origin = headers.get("origin") or "/".join(headers.get("referer", "").split("/")[:3])
-        own = (
-            site in ("same-origin", "none")
-            if site
-            else origin.partition("//")[2] == headers["host"] or not origin
-        )
-        if not own and origin not in self._origins:
+        if site := headers.get("sec-fetch-site"):
+            is_own = site in ("same-origin", "none")
+        else:
+            is_own = not origin or origin.partition("//")[2] == headers["host"]
+        if not is_own and origin not in self._origins:
             raise Forbidden("Pages from other sites are refused. To allow one, list it in LOOKALIKE_ORIGINS.")
 
 

@@ -4,25 +4,26 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from anyio import to_thread
 from fastapi import FastAPI
-from fastapi.responses import FileResponse
+from fastapi.responses import HTMLResponse
 from fastapi_offline import FastAPIOffline
-from pydantic import TypeAdapter
 from starlette.middleware.cors import CORSMiddleware
 from starlette.staticfiles import StaticFiles
 
 from app.api.access import Access
+from app.api.capacity import Places
+from app.api.connections import ReportAnswers
 from app.api.gate import METHODS, Gate
+from app.api.openapi import complete_schema
+from app.api.prefix import UnderPrefix
 from app.api.problems import answer_errors
-from app.api.schemas import ProblemOut
 from app.api.uploads import Uploads
 from app.settings import Settings
 
 WEB = Path(__file__).parent.parent / "web"
-REQUEST_THREADS = 12
+READING_THREADS = 12
 
 Lifespan = Callable[[FastAPI], AbstractAsyncContextManager[None]]
 
@@ -32,7 +33,7 @@ def new_app(settings: Settings, lifespan: Lifespan, upload_threads: int) -> Fast
 
     @asynccontextmanager
     async def with_threads(app: FastAPI) -> AsyncIterator[None]:
-        to_thread.current_default_thread_limiter().total_tokens = REQUEST_THREADS
+        to_thread.current_default_thread_limiter().total_tokens = READING_THREADS
         async with lifespan(app):
             yield
 
@@ -46,12 +47,27 @@ def new_app(settings: Settings, lifespan: Lifespan, upload_threads: int) -> Fast
         swagger_ui_parameters={"validatorUrl": None},
     )
     app.state.access = Access(settings)
-    app.state.uploads = Uploads(upload_threads, places=max(1, settings.max_requests // 2))
-
-    app.add_api_route("/", _page, include_in_schema=False)
-    app.mount("/web", StaticFiles(directory=WEB))
-    _complete_schema(app)
+    app.state.places = Places(settings.max_requests)
+    app.state.uploads = Uploads(upload_threads, app.state.places)
+    _add_page(app, settings.root_path)
+    _add_middleware(app, settings)
+    complete_schema(app)
     answer_errors(app)
+    return app
+
+
+def _add_page(app: FastAPI, prefix: str) -> None:
+    html = (WEB / "index.html").read_text().replace('"/web/', f'"{prefix}/web/')
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> HTMLResponse:
+        return HTMLResponse(html)
+
+    app.mount("/web", StaticFiles(directory=WEB))
+
+
+def _add_middleware(app: FastAPI, settings: Settings) -> None:
+    """A request meets the last of them first."""
     app.add_middleware(Gate, app.state.access, settings.max_requests)
     if settings.origins:
         app.add_middleware(
@@ -61,22 +77,6 @@ def new_app(settings: Settings, lifespan: Lifespan, upload_threads: int) -> Fast
             allow_headers=["authorization", "x-request-id"],
             expose_headers=["retry-after", "x-request-id"],
         )
-    return app
-
-
-async def _page() -> FileResponse:
-    return FileResponse(WEB / "index.html")
-
-
-def _complete_schema(app: FastAPI) -> None:
-    """Add what middleware does, which FastAPI cannot see."""
-    generate = app.openapi
-
-    def openapi() -> dict[str, Any]:
-        schema = generate()
-        schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-        schema["components"]["schemas"]["ProblemOut"] = TypeAdapter(ProblemOut).json_schema()
-        schema["security"] = [{"key": []}, {}]
-        return schema
-
-    app.openapi = openapi  # type: ignore[method-assign]
+    if settings.root_path:
+        app.add_middleware(UnderPrefix, settings.root_path, app.routes)
+    app.add_middleware(ReportAnswers)

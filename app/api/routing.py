@@ -1,40 +1,23 @@
-"""What all routes share: strict parameters, bounded bodies, and the objects that they work with."""
+"""What all routes share: strict query parameters, and threads of their own for those that write."""
 
-import asyncio
-import json
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine
+import inspect
+from collections.abc import Callable, Coroutine
+from functools import wraps
 from typing import Annotated, Any
 
-import orjson
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import BaseModel
+from pydantic import TypeAdapter
 
-from app import limits
+from app.api.json_text import parse_json
+from app.api.openapi import documented_json
 from app.api.problems import DOCUMENTED
-from app.errors import Invalid, Stalled, TooLarge
+from app.api.signatures import body_parameter, query_parameters
+from app.api.uploads import uploads
+from app.errors import Invalid
 from app.services.collection import Collection
 
-
-class StrictRoute(APIRoute):
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handler = super().get_route_handler()
-        known: list[str] = []
-        for field in self.dependant.query_params:
-            kind = field.field_info.annotation
-            known += (
-                kind.model_fields if isinstance(kind, type) and issubclass(kind, BaseModel) else [field.alias]
-            )
-
-        async def strictly(request: Request) -> Response:
-            for name in request.query_params:
-                if name not in known:
-                    raise Invalid(
-                        f"The parameter {name[:60]!r} is not known. This route takes: {', '.join(known) or 'none'}."
-                    )
-            return await handler(await _as_json(request) if self.body_field else request)
-
-        return strictly
+__all__ = ["TheCollection", "new_router", "parse_json"]
 
 
 def new_router(tag: str) -> APIRouter:
@@ -46,55 +29,71 @@ def new_router(tag: str) -> APIRouter:
     )
 
 
-async def bounded_body(request: Request, limit: int) -> AsyncGenerator[bytes]:
-    refusal = f"The request is larger than {limit >> 20} MB. Send less at a time."
-    if int(request.headers.get("content-length", 0)) > limit:
-        raise TooLarge(refusal)
-    size, chunks = 0, request.stream()
-    while chunk := await _next_chunk(chunks):
-        size += len(chunk)
-        if size > limit:
-            raise TooLarge(refusal)
-        yield chunk
+class StrictRoute(APIRoute):
+    """A plain function under any method but GET is taken to write. An `async` one calls `Uploads` itself."""
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        self._repeatable = query_parameters(endpoint)
+        if inspect.iscoroutinefunction(endpoint):
+            if body_parameter(endpoint):
+                raise TypeError(f"{endpoint.__name__} takes a JSON body, so it must not be `async`.")
+        elif set(options["methods"] or ["GET"]) != {"GET"}:
+            endpoint, documented = _as_edit(endpoint)
+            options["openapi_extra"] = documented | (options["openapi_extra"] or {})
+        super().__init__(path, endpoint, **options)
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handler = super().get_route_handler()
+
+        async def strictly(request: Request) -> Response:
+            self._check_query(request)
+            return await handler(request)
+
+        return strictly
+
+    def _check_query(self, request: Request) -> None:
+        seen = set()
+        for name, _ in request.query_params.multi_items():
+            if name not in self._repeatable:
+                known = ", ".join(self._repeatable) or "none"
+                raise Invalid(f"The parameter {name[:60]!r} is not known. This route takes: {known}.")
+            if name in seen and not self._repeatable[name]:
+                raise Invalid(f"The parameter {name!r} is given more than once. Give it once.")
+            seen.add(name)
 
 
-async def _next_chunk(chunks: AsyncIterator[bytes]) -> bytes:
-    """A client that vanishes in mid-request must not keep its place for ever."""
-    try:
-        async with asyncio.timeout(limits.SILENT_SECONDS):
-            return await anext(chunks, b"")
-    except TimeoutError:
-        raise Stalled(
-            f"Nothing more arrived for {limits.SILENT_SECONDS} seconds. Send the request again."
-        ) from None
+def _as_edit(endpoint: Callable[..., Any]) -> tuple[Callable[..., Any], dict[str, Any]]:
+    """The endpoint as it runs on the threads for edits, and the description of its body.
+
+    FastAPI would read a body of any size, and parse and validate it on the event loop. So it is shown a
+    signature that asks for the request in place of the body.
+    """
+    body = body_parameter(endpoint)
+    body_type: TypeAdapter[Any] | None = TypeAdapter(body.annotation) if body else None
+
+    @wraps(endpoint)
+    async def edit(*, edit_request: Request, **arguments: Any) -> Any:
+        def work(data: bytes) -> Any:
+            if body and body_type:
+                arguments[body.name] = body_type.validate_python(parse_json(data, "The body"))
+            return endpoint(**arguments)
+
+        return await uploads(edit_request).edit(edit_request, work)
+
+    signature = inspect.signature(endpoint)
+    others = [parameter for parameter in signature.parameters.values() if parameter != body]
+    edit.__signature__ = signature.replace(parameters=[*others, _EDIT_REQUEST])  # type: ignore[attr-defined]
+    return edit, documented_json(body_type) if body_type else {}
 
 
-def parse_json(data: bytes, what: str) -> Any:
-    try:
-        return orjson.loads(data.decode(json.detect_encoding(data)))  # Windows saves with a BOM, or as UTF-16
-    except UnicodeDecodeError:
-        raise Invalid(f"{what} is not UTF-8 text. Save the JSON as UTF-8.") from None
-    except orjson.JSONDecodeError as error:
-        raise Invalid(f"{what} is not valid JSON: {error}.") from None
+async def _request(request: Request) -> Request:
+    return request
 
 
-class _ParsedRequest(Request):
-    parsed: Any
-
-    async def body(self) -> bytes:
-        return b"already read"
-
-    async def json(self) -> Any:
-        return self.parsed
-
-
-async def _as_json(request: Request) -> Request:
-    """The request with its body taken as JSON whatever its type, since `curl -d` calls it a form."""
-    body = b"".join([chunk async for chunk in bounded_body(request, limits.JSON_BYTES)])
-    request.scope["headers"] = [(b"content-type", b"application/json"), *request.scope["headers"]]
-    parsed = _ParsedRequest(request.scope)
-    parsed.parsed = parse_json(body, "The body")
-    return parsed
+# It comes through a dependency because the endpoint may ask for the request too, and FastAPI passes it only once.
+_EDIT_REQUEST = inspect.Parameter(
+    "edit_request", inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[Request, Depends(_request)]
+)
 
 
 async def _collection(request: Request) -> Collection:

@@ -1,51 +1,41 @@
-"""Receiving files, as multipart parts or as the bare body, and working on them off the event loop."""
+"""Receiving a request's body, and working on it on the threads that belong to its kind of request."""
 
 from collections.abc import AsyncIterator, Callable, Collection
-from contextlib import asynccontextmanager
-from tempfile import SpooledTemporaryFile
+from functools import partial
 from typing import Any, TypeVar
 
-from anyio import CapacityLimiter, to_thread
 from fastapi import Request
 from starlette.datastructures import FormData, UploadFile
-from starlette.formparsers import MultiPartException, MultiPartParser
 
 from app import limits
-from app.api.routing import bounded_body
-from app.errors import Invalid, Overloaded, TooLarge
+from app.api.bodies import SizeLimit, bounded_body, is_json, json_limit
+from app.api.capacity import Places, WorkQueue
+from app.api.forms import Form
+from app.api.json_text import parse_json
+from app.api.openapi import FIELDS, documented_body
+from app.errors import Invalid
 from app.services.extraction import require_file_size
 from app.store.files import disk_errors
 
+__all__ = ["FIELDS", "Uploads", "documented_body", "read", "uploads"]
+
 Result = TypeVar("Result")
-IN_MEMORY = 4 * 2**20
-"""How much of one request waits in memory, and not in a temporary file."""
-FILE = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
-FIELDS = {
-    "name": {"type": "string"},
-    "key": {"type": "string"},
-    "tag": {"type": "array", "items": {"type": "string"}},
-    "metadata": {"type": "string", "description": "A JSON object.", "examples": ['{"price": 49.5}']},
-}
-
-
-def documented_body(*fields: str, many: bool = False, required: bool = True) -> dict[str, Any]:
-    """The OpenAPI description of a body that `Uploads` reads."""
-    properties = {"file": {"type": "array", "items": FILE} if many else FILE} | {
-        name: FIELDS[name] for name in fields
-    }
-    content = {
-        "multipart/form-data": {"schema": {"type": "object", "properties": properties, "required": ["file"]}}
-    }
-    raw = {} if many else {"application/octet-stream": {"schema": FILE}}
-    return {"requestBody": {"required": required, "content": content | raw}}
+EDIT_THREADS = 8
+ONE_FILE = SizeLimit(limits.FILE_BYTES + 2**20)  # with room for the form around it
+MANY_FILES = SizeLimit(limits.BATCH_BYTES)
 
 
 class Uploads:
-    """Has threads of its own and only some of the places, so that uploads never crowd out queries."""
+    """Uploads, edits and searches by a picture each have threads of their own, apart from those of GET routes.
 
-    def __init__(self, threads: int, places: int) -> None:
-        self._threads = CapacityLimiter(threads)
-        self._free = places
+    So a stalled write holds up no search, and a flood of uploads holds up no edit.
+    """
+
+    def __init__(self, threads: int, places: Places) -> None:
+        self._places = places
+        self._uploads = WorkQueue("uploads", threads, limits.UPLOAD_WAIT_SECONDS)
+        self._searches = WorkQueue("searches by a picture", threads, limits.UPLOAD_WAIT_SECONDS)
+        self._edits = WorkQueue("changes", EDIT_THREADS, limits.EDIT_WAIT_SECONDS)
 
     async def handle(
         self,
@@ -55,18 +45,52 @@ class Uploads:
         *,
         many: bool = False,
     ) -> Result:
-        if self._free <= 0:
-            raise Overloaded("Too many uploads are in flight. Try again in a moment.")
-        self._free -= 1
-        try:
-            async with _received(request, many) as form:
-                return await to_thread.run_sync(work, _files(form, fields), form, limiter=self._threads)
-        finally:
-            self._free += 1
+        """For routes that store files."""
+        form = Form(fields, most_files=limits.BATCH_FILES if many else 1)
+        body = bounded_body(request, MANY_FILES if many else ONE_FILE)
+        return await self._run(
+            self._uploads, form, body, _type(request), lambda: work(form.files, form.fields)
+        )
 
     async def with_bytes(self, request: Request, work: Callable[[bytes | None], Result]) -> Result:
-        """For routes whose body is one picture and nothing else, or is empty."""
-        return await self.handle(request, lambda files, _: work(read(files[0]) if files else None))
+        """For routes that change nothing, and whose body is one picture or is empty."""
+        form = Form()
+        body = bounded_body(request, ONE_FILE)
+        return await self._run(self._searches, form, body, _type(request), lambda: work(_content(form)))
+
+    async def with_picture_or_json(
+        self, request: Request, work: Callable[[bytes | dict[str, Any] | None], Result], *, writes: bool
+    ) -> Result:
+        """For routes whose body is one picture, a JSON object, or empty."""
+        form = Form()
+        body = bounded_body(request, ONE_FILE, if_json=json_limit(request))
+        queue = self._edits if writes else self._searches
+        parsed = partial(_picture_or_json, form, json_limit(request))
+        return await self._run(queue, form, body, _type(request), lambda: work(parsed()))
+
+    async def edit(self, request: Request, work: Callable[[bytes], Result]) -> Result:
+        """For routes that change something, and whose body is JSON or is empty."""
+        form = Form()
+        body = bounded_body(request, json_limit(request))
+        return await self._run(
+            self._edits, form, body, "application/json", lambda: work(_content(form) or b"")
+        )
+
+    async def _run(
+        self,
+        queue: WorkQueue,
+        form: Form,
+        body: AsyncIterator[bytes],
+        media_type: str,
+        work: Callable[[], Result],
+    ) -> Result:
+        with self._places.hold(queue.kind):
+            try:
+                with disk_errors():
+                    await form.receive(body, media_type)
+                return await queue.run(work)
+            finally:
+                await form.close()
 
 
 def uploads(request: Request) -> Uploads:
@@ -78,60 +102,20 @@ def read(file: UploadFile) -> bytes:
     return file.file.read()
 
 
-def _files(form: FormData, fields: Collection[str]) -> list[UploadFile]:
-    for name, value in form.multi_items():
-        if name != "file" and name not in fields:
-            known = ", ".join(["file", *fields])
-            raise Invalid(
-                f"The form field {name[:60]!r} is not known. Send {known}; options go in the query string."
-            )
-        if isinstance(value, UploadFile) != (name == "file"):
-            raise Invalid(
-                "Send `file` as a file with a name, as `curl -F file=@photo.jpg` does, and the rest as text."
-            )
-    return [value for value in form.getlist("file") if isinstance(value, UploadFile)]
+def _type(request: Request) -> str:
+    return request.headers.get("content-type", "")
 
 
-@asynccontextmanager
-async def _received(request: Request, many: bool) -> AsyncIterator[FormData]:
-    body = bounded_body(request, limits.BATCH_BYTES if many else limits.FILE_BYTES + 2**20)
-    with disk_errors():
-        if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-            form = await _parts(request, body, many)
-        else:
-            form = await _bare(body)
-    try:
-        yield form
-    finally:
-        await form.close()
+def _content(form: Form) -> bytes | None:
+    return read(form.files[0]) if form.files else None
 
 
-async def _parts(request: Request, body: Any, many: bool) -> FormData:
-    most = limits.BATCH_FILES if many else 1
-    parser = MultiPartParser(
-        request.headers, body, max_files=most, max_fields=limits.TAGS + 8, max_part_size=2**18
-    )
-    parser.spool_max_size = IN_MEMORY // 64 if many else IN_MEMORY
-    try:
-        return await parser.parse()
-    except MultiPartException as error:
-        if error.message.startswith(("Too many", "Part exceeded")):
-            raise TooLarge(
-                f"{error.message} POST /images/batch takes up to {limits.BATCH_FILES} files."
-            ) from None
-        raise Invalid(f"{error.message} Send the form as `curl -F file=@photo.jpg` does.") from None
-
-
-async def _bare(body: AsyncIterator[bytes]) -> FormData:
-    file = UploadFile(SpooledTemporaryFile(IN_MEMORY), size=0)  # type: ignore[arg-type]  # noqa: SIM115
-    try:
-        async for chunk in body:
-            await file.write(chunk)
-        await file.seek(0)
-    except BaseException:
-        await file.close()
-        raise
-    if file.size:
-        return FormData([("file", file)])
-    await file.close()
-    return FormData()
+def _picture_or_json(form: Form, limit: SizeLimit) -> bytes | dict[str, Any] | None:
+    content = _content(form)
+    if content is None or not is_json(content):
+        return content
+    limit.require(len(content))  # JSON that came as a file in a form has not met this limit yet
+    value = parse_json(content, "The body")
+    if not isinstance(value, dict):
+        raise Invalid('The body must be a picture or a JSON object, such as {"id": 7}.')
+    return value

@@ -8,6 +8,7 @@ import secrets
 import socket
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -21,13 +22,14 @@ from app import metrics
 from app.api.main import create_app
 from app.api.protocol import SERVER
 from app.cli.process import prepare_process
+from app.cli.stopping import stop_on_time
 from app.cli.terminal import printable, tally, title
-from app.errors import Unavailable
+from app.errors import Invalid, Unavailable
 from app.logs import start_logging
 from app.services.collection import Collection
 from app.services.progress import Progress
 from app.services.upkeep import warm_up
-from app.settings import Settings, is_loopback
+from app.settings import Settings, fits_a_header, is_loopback
 from app.store.files import replacing
 
 log = logging.getLogger(__name__)
@@ -41,18 +43,33 @@ def run(settings: Settings, folder: Path | None) -> None:
         settings = _with_key(settings)
         app = _warm_app(settings, folder)  # also leaves compiled code and a snapshot for any workers
         host, port = listener.getsockname()[:2]
-        log.info("Serving %s at http://%s:%s", settings.data, f"[{host}]" if ":" in host else host, port)
+        host = f"[{host}]" if ":" in host else host
+        log.info("Serving %s at http://%s:%s%s", settings.data, host, port, settings.root_path)
         if settings.workers == 1:
-            with suppress(KeyboardInterrupt):
-                uvicorn.Server(uvicorn.Config(app, **SERVER)).run([listener])
+            _serve_in_this_process(app, listener)
             return
         app.state.collection.close()
         del app
         with tempfile.TemporaryDirectory(prefix="lookalike-metrics-") as shared:
             os.environ[metrics.SHARED_FOLDER] = shared
-            worker = partial(_warm_app, settings, folder)
-            config = uvicorn.Config(worker, factory=True, workers=settings.workers, **SERVER)
+            config = _config(partial(_warm_app, settings, folder), settings.workers)
             Multiprocess(config, [listener]).run()
+
+
+def _serve_in_this_process(app: FastAPI, listener: socket.socket) -> None:
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(_config(lambda: app, workers=1)).run([listener])
+
+
+def _config(make_app: Callable[[], FastAPI], workers: int) -> uvicorn.Config:
+    return uvicorn.Config(partial(_start_worker, make_app), factory=True, workers=workers, **SERVER)
+
+
+def _start_worker(make_app: Callable[[], FastAPI]) -> FastAPI:
+    """uvicorn calls this in each process that serves, after it has taken over the signals."""
+    stop_on_time()
+    metrics.register_worker()
+    return make_app()
 
 
 def _warm_app(settings: Settings, folder: Path | None) -> FastAPI:
@@ -87,12 +104,17 @@ def _with_key(settings: Settings) -> Settings:
     if settings.api_key or (is_loopback(settings.host) and not settings.read_key):
         return settings
     kept = settings.data / "api-key"
-    if not (kept.exists() and kept.read_text().strip()):
+    if not (kept.exists() and kept.read_bytes().strip()):
         with replacing(kept) as file:
             file.write(secrets.token_urlsafe(32).encode())
         print(f"Made an API key, which is printed only this once: {kept.read_text()}", flush=True)
+    key = kept.read_text(errors="replace").strip()
+    if not fits_a_header(key):
+        raise Invalid(
+            f"The key in {kept} is not one line of ASCII. Mend it, or delete the file to get a new key."
+        )
     log.info("Requests need the key that is kept in %s", kept)
-    return settings.model_copy(update={"api_key": SecretStr(kept.read_text().strip())})
+    return settings.model_copy(update={"api_key": SecretStr(key)})
 
 
 class ProgressLog:

@@ -1,8 +1,12 @@
 // Calls to the public API, with the key, retries, and errors that can be shown as they are.
 
-const KEY = "lookalike.key";
+/** What the service's addresses begin with: nothing, or a prefix such as "/lookalike". */
+const PREFIX = new URL("../..", import.meta.url).pathname.slice(0, -1);
+const KEY = `lookalike.key${PREFIX}`; // several collections may share one site
 const ATTEMPTS = 5;
 const UNREACHABLE = "The service cannot be reached. Check that it is running.";
+
+export const LOGO = `${PREFIX}/web/icon.svg`;
 
 export const storedKey = () => localStorage.getItem(KEY);
 export const storeKey = (key) => localStorage.setItem(KEY, key);
@@ -18,8 +22,9 @@ export function queryString(params) {
 /** The successful response. A 401 also tells the whole page, by a `locked` event on the window. */
 export async function request(method, path, { params = {}, body, signal, key = storedKey() } = {}) {
   const headers = key ? { authorization: `Bearer ${key}` } : {};
+  const address = PREFIX + path + queryString(params);
   for (let attempt = 1; ; attempt++) {
-    const response = await fetch(path + queryString(params), { method, headers, body, signal }).catch((error) => {
+    const response = await fetch(address, { method, headers, body, signal }).catch((error) => {
       throw signal?.aborted ? error : new Error(UNREACHABLE);
     });
     if (response.ok) return response;

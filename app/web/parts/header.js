@@ -1,4 +1,4 @@
-import { forgetKey, storedKey } from "../lib/api.js";
+import { forgetKey, LOGO, storedKey } from "../lib/api.js";
 import { searchByFile } from "../lib/pictures.js";
 import { go, href } from "../lib/route.js";
 import { useService } from "../lib/service.js";
@@ -21,7 +21,7 @@ export function Header({ view, words, add }) {
   return html`
     <header class="top">
       <a class="brand" href=${href("library")} aria-label="Lookalike">
-        <img src="/web/icon.svg" alt="" /><span>Lookalike</span>
+        <img src=${LOGO} alt="" /><span>Lookalike</span>
       </a>
       <nav aria-label="Views">${PLACES.map(place)}</nav>
       <${SearchBar} words=${words} />

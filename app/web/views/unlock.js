@@ -1,4 +1,4 @@
-import { request, storeKey } from "../lib/api.js";
+import { LOGO, request, storeKey } from "../lib/api.js";
 import { html, useEffect, useRef, useState } from "../lib/ui.js";
 
 export function Unlock() {
@@ -20,7 +20,7 @@ export function Unlock() {
 
   return html`
     <form class="notice" onSubmit=${onSubmit}>
-      <img src="/web/icon.svg" alt="" width="56" height="56" />
+      <img src=${LOGO} alt="" width="56" height="56" />
       <h1>This collection needs a key</h1>
       <p>Enter the full key or the read-only one. It is kept in this browser.</p>
       <div class="actions">

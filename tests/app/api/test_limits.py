@@ -114,8 +114,12 @@ def test_overload_gets_503_while_health_answers(tmp_path):
             assert refusal(service.upload(photo(1)))[0] == 503
             assert service.total() == 0  # uploads leave room for queries
 
-            for _ in range(2):
-                stalled.enter_context(begin_upload(service, 1000, "/feedback"))
+            stalled.enter_context(begin_upload(service, 1000, "/feedback"))
+            eventually(lambda: in_flight(service) == 3)
+            assert refusal(service.post("/feedback", json={}))[0] == 503
+            assert service.total() == 0
+
+            stalled.enter_context(begin_upload(service, 1000, "/query"))
             eventually(lambda: in_flight(service) == 4)
             refused = service.get("/images")
             assert (refusal(refused)[0], refused.headers["retry-after"]) == (503, "1")
