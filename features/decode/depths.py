@@ -1,21 +1,26 @@
 """Samples of more than 8 bits. Files seldom state their range, so it is judged from the samples."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageChops
 from PIL.ImageFile import ImageFile
 
+from features.decode.colour_spaces import srgb_encoded
+
+SAMPLES_AT_ONCE = 2**18
 DEEP_GREY = ("I;16", "I;16L", "I;16B", "I;16N", "I", "F")
 WHITE_LEVELS = (2**8 - 1, 2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1)
 OTHER_BYTE = {"RGB;16B": "RGB;16L", "RGB;16L": "RGB;16B", "RGB;16N": "RGB;16B"}
 
 
-def sample_range(tiles: Iterable[Image.Image]) -> tuple[float, float]:
-    """The samples that stand for black and white in a deep grey picture."""
+def sample_range(parts: Iterable[Image.Image | NDArray[Any]]) -> tuple[float, float]:
+    """The samples that stand for black and white in a deep picture, given its tiles or its channels."""
     low = high = 0.0
-    for tile in tiles:
-        samples = np.nan_to_num(np.asarray(tile), posinf=0, neginf=0)
+    for part in parts:
+        samples = np.nan_to_num(np.asarray(part), posinf=0, neginf=0)
         low, high = min(low, float(samples.min())), max(high, float(samples.max()))
     return low, white_level(high)
 
@@ -27,11 +32,23 @@ def white_level(brightest: float) -> float:
     return next((level for level in WHITE_LEVELS if level // 4 < brightest <= level), brightest)
 
 
-def eight_bit(tile: Image.Image, black: float, white: float) -> Image.Image:
+def eight_bit_band(samples: NDArray[Any], black: float, white: float, is_linear: bool = False) -> Image.Image:
+    """One channel (rows, columns) as mode L. Linear light is given sRGB's curve before it is rounded."""
+    if samples.dtype == np.uint8 and (black, white) == (0, 255) and not is_linear:
+        return Image.fromarray(samples)
+    band = np.empty(samples.shape, np.uint8)
+    rows = max(1, SAMPLES_AT_ONCE // samples.shape[1])
+    for top in range(0, len(samples), rows):
+        part = np.nan_to_num(samples[top : top + rows], posinf=white, neginf=black).astype(np.float64)
+        levels = ((part - black) * (255 / (white - black))).clip(0, 255)
+        band[top : top + rows] = srgb_encoded(levels / 255) if is_linear else np.rint(levels)
+    return Image.fromarray(band)
+
+
+def eight_bit_grey(tile: Image.Image, black: float, white: float) -> Image.Image:
     """Deep grey as mode L, or LA if one value is marked transparent."""
     samples = np.asarray(tile)
-    levels = np.nan_to_num(samples, posinf=white, neginf=black).astype(np.float64)
-    grey = Image.fromarray(np.rint((levels - black) * (255 / (white - black))).astype(np.uint8))
+    grey = eight_bit_band(samples, black, white)
     if "transparency" in tile.info:
         grey.putalpha(Image.fromarray(samples != tile.info["transparency"]))
     return grey

@@ -1,12 +1,21 @@
 """Pixels of any colour space and opacity to the sRGB that a viewer shows."""
 
 import io
+import re
 from functools import lru_cache
 
 import numpy as np
 from PIL import Image, ImageCms
 
+from features.decode import colour_spaces
+from features.decode.colour_spaces import ColourSpace
+
+Colours = bytes | ColourSpace | None
+"""An ICC profile, a colour space, or None for sRGB."""
+
 NEARLY_WHITE = 215
+CODES_IN_PROFILE = re.compile(rb"cicp\0{4}(.)([\x10\x12])\0", re.DOTALL)
+"""The tag by which a profile says that it stands for PQ or HLG, which its curves cannot express."""
 
 
 def blendable(tile: Image.Image) -> Image.Image:
@@ -20,12 +29,16 @@ def blendable(tile: Image.Image) -> Image.Image:
     return tile if tile.mode == mode else tile.convert(mode)
 
 
-def displayed(image: Image.Image, profile: object) -> Image.Image:
+def displayed(image: Image.Image, colours: Colours) -> Image.Image:
     """A blendable image as opaque sRGB."""
     alpha = image.getchannel("A") if image.mode in ("LA", "RGBA") else None
     if alpha:
         image = image.convert(image.mode.removesuffix("A"))
-    if isinstance(profile, bytes) and (transform := _transform_to_srgb(profile, image.mode)):
+    if isinstance(colours, bytes) and (codes := CODES_IN_PROFILE.search(colours)):
+        colours = colour_spaces.from_codes(ord(codes[1]), ord(codes[2]))
+    if isinstance(colours, ColourSpace) and colours != ColourSpace():
+        image = Image.fromarray(colour_spaces.to_srgb(np.asarray(image.convert("RGB")), colours))
+    elif isinstance(colours, bytes) and (transform := _transform_to_srgb(colours, image.mode)):
         image = transform.apply(image)
     elif image.mode != "RGB":
         image = image.convert("RGB")

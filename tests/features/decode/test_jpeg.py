@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from features.decode import DamagedImage, decode
-from features.decode.jpeg import block_means
+from features.decode.readers.jpeg_means import block_means
 from tests.features.decode.sample_files import difference, encode, scene
 
 CODINGS = [

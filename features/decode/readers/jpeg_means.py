@@ -1,49 +1,24 @@
-"""JPEG files decoded at the smallest scale that will do."""
+"""A JPEG at an eighth of its size, from the mean of each block alone."""
 
 import math
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
-from features.decode import jpeg_huffman as huffman
-from features.decode.jpeg_segments import (
+from features.decode.containers.jpeg_segments import (
     HUFFMAN_FRAMES,
     HUFFMAN_TABLES,
-    LOSSLESS,
     PROGRESSIVE,
+    QUANTISATION_TABLES,
     RESTART_INTERVAL,
     START_OF_SCAN,
     coding,
     huffman_tables,
     segments,
 )
-
-MAX_SEGMENTS = 1000
-"""After the first scan. Every scan costs a pass over the picture, and encoders write about ten."""
-
-
-def load(image: JpegImageFile, data: bytes, reduction: float) -> Image.Image:
-    """The pixels of an opened file, reduced by 8, 4, 2 or 1, and by no more than `reduction`."""
-    if coding(data).has_many_scans:
-        _check_scans(data)
-    scale = _scale(image, data, reduction)
-    if scale == 8 and (means := block_means(image, data)) is not None:
-        return Image.fromarray(means)
-    image.draft(None, (image.width // scale, image.height // scale))
-    image.decodermaxblock = len(data)  # one call, outside the GIL
-    image.load()
-    return image
-
-
-def memory_needed(image: JpegImageFile, data: bytes, reduction: float) -> int:
-    """Bytes for the reduced pixels, and for every coefficient where libjpeg must keep them between scans."""
-    samples = [across * down for _, across, down, _ in image.layer]
-    coefficients = coding(data).has_many_scans * 2 * sum(samples) / max(*samples, 1)
-    pixels = 4 / _scale(image, data, reduction) ** 2
-    return math.ceil(image.width * image.height * (coefficients + max(pixels, 0.4)))
+from features.decode.readers import jpeg_huffman as huffman
 
 
 def block_means(image: JpegImageFile, data: bytes) -> NDArray[np.uint8] | None:
@@ -63,19 +38,6 @@ def block_means(image: JpegImageFile, data: bytes) -> NDArray[np.uint8] | None:
     luma, blue, red = channels
     rgb = cv2.cvtColor(cv2.merge([luma, red, blue]), cv2.COLOR_YCrCb2RGB)
     return np.asarray(rgb[: math.ceil(image.height / 8), : math.ceil(image.width / 8)], np.uint8)
-
-
-def _scale(image: JpegImageFile, data: bytes, reduction: float) -> int:
-    most = 1 if coding(data).frame in LOSSLESS else min(reduction, *image.size)
-    return next((scale for scale in (8, 4, 2) if scale <= most), 1)
-
-
-def _check_scans(data: bytes) -> None:
-    later = 0
-    for segment in segments(data):
-        later += later > 0 or segment.marker == START_OF_SCAN
-        if later > MAX_SEGMENTS:
-            raise ValueError("it has too many scans")
 
 
 def _is_ordinary(image: JpegImageFile, data: bytes) -> bool:
@@ -102,9 +64,12 @@ def _dc_planes(image: JpegImageFile, data: bytes) -> NDArray[np.int16] | None:
     full, quick = huffman.empty_tables()
     definitions: dict[int, bytes] = {}
     restart_interval = 0
+    is_past_first_scan = False
     for marker, body, end in segments(data):
         if marker == HUFFMAN_TABLES:
             definitions.update(huffman_tables(body))
+        elif marker == QUANTISATION_TABLES and is_past_first_scan:
+            return None  # Pillow's header holds only the tables that come before the first scan.
         elif marker == RESTART_INTERVAL:
             restart_interval = int.from_bytes(body[:2])
         elif marker == START_OF_SCAN and (frame not in PROGRESSIVE or body[-3] == 0):
@@ -126,6 +91,7 @@ def _dc_planes(image: JpegImageFile, data: bytes) -> NDArray[np.int16] | None:
                 return None
             if not has_many_scans:
                 break
+            is_past_first_scan = True
     return planes
 
 

@@ -5,9 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 HUFFMAN_TABLES, END_OF_IMAGE, START_OF_SCAN, RESTART_INTERVAL = 0xC4, 0xD9, 0xDA, 0xDD
+QUANTISATION_TABLES = 0xDB
 HUFFMAN_FRAMES = (0xC0, 0xC1, 0xC2)
 SEQUENTIAL, PROGRESSIVE, LOSSLESS = (0xC0, 0xC1, 0xC9), (0xC2, 0xCA), (0xC3, 0xCB)
 MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")  # not stuffing, padding or a restart
+MAX_SEGMENTS = 1000
+"""After the first scan. Every scan costs a pass over the picture, and encoders write about ten."""
+COEFFICIENTS = range(64)
 
 
 class Segment(NamedTuple):
@@ -21,6 +25,12 @@ class Coding(NamedTuple):
     frame: int
     """The marker that names the coding process."""
     has_many_scans: bool
+
+
+class Scans(NamedTuple):
+    cover_picture: bool
+    """Whether some scan begins to give the last bit of each coefficient of each component."""
+    has_end_marker: bool
 
 
 def segments(data: bytes) -> Iterator[Segment]:
@@ -45,6 +55,30 @@ def coding(data: bytes) -> Coding:
             holds_all_components = segment.body[0] == frame.body[5]
             return Coding(frame.marker, frame.marker in PROGRESSIVE or not holds_all_components)
     raise EOFError("it holds no picture")
+
+
+def scans(data: bytes) -> Scans:
+    """Read from the headers of all the scans. Raises ValueError if there are too many."""
+    unfinished: dict[int, set[int]] = {}
+    is_progressive = False
+    later_segments = 0
+    try:
+        for marker, body, _ in segments(data):
+            if later_segments or marker == START_OF_SCAN:
+                later_segments += 1
+            if later_segments > MAX_SEGMENTS:
+                raise ValueError("it has too many scans")
+            if marker in SEQUENTIAL + PROGRESSIVE + LOSSLESS and not unfinished:
+                unfinished = {component: set(COEFFICIENTS) for component in body[6::3]}
+                is_progressive = marker in PROGRESSIVE
+            elif marker == START_OF_SCAN:
+                first, last, approximation = body[-3:] if is_progressive else (0, 63, 0)
+                for component in body[1:-3:2]:
+                    if component in unfinished and approximation & 15 == 0:
+                        unfinished[component].difference_update(range(first, last + 1))
+    except EOFError:
+        return Scans(not any(unfinished.values()), has_end_marker=False)
+    return Scans(not any(unfinished.values()), has_end_marker=True)
 
 
 def huffman_tables(body: bytes) -> Iterator[tuple[int, bytes]]:

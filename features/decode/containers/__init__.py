@@ -1,0 +1,1 @@
+"""How files are laid out: the parts that hold a picture and its metadata."""
