@@ -24,6 +24,7 @@ class Connection(asyncio.Protocol):
         self._loop = asyncio.get_running_loop()
         self._idle = _idle_connections(self._loop)
         self._framing = Framing(on_request=self._request_arrived)
+        self._is_lost = False
         self._unanswered = 0
         self._unsent_bytes = 0
         self._last_progress = self._loop.time()
@@ -54,6 +55,7 @@ class Connection(asyncio.Protocol):
         self._http.resume_writing()
 
     def connection_lost(self, error: Exception | None) -> None:
+        self._is_lost = True
         self._timer.cancel()
         self._idle.pop(self, None)
         self._framing.close()
@@ -62,7 +64,7 @@ class Connection(asyncio.Protocol):
     def request_answered(self) -> None:
         self._unanswered -= 1
         self._last_progress = self._loop.time()
-        if not self._unanswered and not self._transport.is_closing():
+        if not self._unanswered and not self._is_lost:
             self._become_idle()
 
     def _request_arrived(self) -> None:

@@ -12,6 +12,7 @@ SERVER: dict[str, Any] = {
     "log_config": None,
     "access_log": False,
     "server_header": False,
+    "proxy_headers": False,  # nothing depends on the client's address or scheme
     "timeout_keep_alive": limits.IDLE_SECONDS,
     "timeout_graceful_shutdown": limits.STOP_SECONDS - 3,  # the rest is for closing the collection
     "timeout_worker_healthcheck": 60,

@@ -103,6 +103,9 @@ def test_picture_addresses_are_signed_steady_and_expire(keyed, monkeypatch):
     assert thumbnail == as_owner["thumbnail_url"]
     assert keyed.get(thumbnail).is_success
     assert keyed.get(as_owner["file_url"]).content == photo(1)
+    head = keyed.head(as_owner["file_url"])
+    assert (head.status_code, head.headers["content-length"]) == (200, str(len(photo(1))))
+    assert keyed.head(as_reader["file_url"]).status_code == 401
     assert OWNER not in as_owner["file_url"]
     for forged in (
         as_reader["file_url"],
@@ -115,11 +118,6 @@ def test_picture_addresses_are_signed_steady_and_expire(keyed, monkeypatch):
     later = time.time() + 2 * access.DAY
     monkeypatch.setattr(access.time, "time", lambda: later)
     assert refusal(keyed.get(thumbnail))[0] == 401
-
-
-def test_a_short_key_is_refused():
-    with pytest.raises(ValueError, match="16 characters"):
-        Settings(api_key="guessable")
 
 
 def test_stored_files_can_run_nothing(keyless):

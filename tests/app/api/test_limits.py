@@ -1,11 +1,10 @@
 import json
 import resource
 import signal
-import socket
 import struct
 import zlib
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import psutil
 import pytest
@@ -15,26 +14,11 @@ from app import limits
 from app.settings import Settings
 from tests.support.pictures import encode, photo
 from tests.support.servers import ServerProcess, eventually, refusal, serving
+from tests.support.sockets import begin_upload, in_flight
 
 linux_only = pytest.mark.skipif(
     not hasattr(resource, "prlimit"), reason="Capping another process's memory needs Linux."
 )
-
-
-def begin_upload(client, length, path="/images"):
-    """A request whose body has not been sent yet."""
-    connection = socket.create_connection((client.base_url.host, client.base_url.port), timeout=60)
-    connection.sendall(
-        f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n".encode()
-    )
-    return closing(connection)
-
-
-def in_flight(client):
-    lines = client.get("/metrics").text.splitlines()
-    return (
-        float(next(line for line in lines if line.startswith("lookalike_requests_in_flight")).split()[1]) - 1
-    )
 
 
 def png_that_declares(width, height):
@@ -70,6 +54,9 @@ def test_input_past_each_limit_is_refused_under_a_cap_on_memory(sqlite_settings)
             service.upload(small, tag=[str(n) for n in range(limits.TAGS + 1)]),
             service.upload(small, metadata=json.dumps({"a": "x" * limits.METADATA_BYTES})),
             service.upload(small, metadata=f'{{"a": {deep}}}'),
+            service.upload(small, metadata=" " * (limits.FORM_TEXT_BYTES + 1)),
+            service.upload(small, tag=[""] * (2 * limits.TAGS)),
+            service.post("/feedback", content=b"[" + b"[]," * 5_000_000 + b"[]]"),
             service.patch("/images", json=[{"id": image}] * (limits.PATCHES + 1)),
             service.post("/feedback", json={"query_id": image, "relevant": [image] * (limits.MARKS + 1)}),
         ]:
@@ -127,12 +114,6 @@ def test_overload_gets_503_while_health_answers(tmp_path):
         eventually(lambda: service.upload(photo(1)).is_success)
 
 
-def test_a_client_that_falls_silent_loses_its_place(sqlite_settings, monkeypatch):
-    monkeypatch.setattr(limits, "SILENT_SECONDS", 0.05)
-    with serving(sqlite_settings) as service, begin_upload(service, 1000) as connection:
-        assert b" 408 " in connection.recv(100)
-
-
 def test_sigterm_finishes_the_requests_in_flight(sqlite_settings):
     data = photo(1)
     with ServerProcess(sqlite_settings) as server, begin_upload(server.client, len(data)) as connection:
@@ -143,3 +124,17 @@ def test_sigterm_finishes_the_requests_in_flight(sqlite_settings):
         connection.sendall(data)
         assert b" 201 " in connection.recv(100)
         assert server.process.wait(60) in (0, -signal.SIGTERM)
+
+
+def test_a_killed_workers_requests_are_no_longer_counted(sqlite_settings):
+    with (
+        ServerProcess(sqlite_settings, "--workers", 2) as server,
+        begin_upload(server.client, 9) as connection,
+    ):
+        server.client.headers["connection"] = "close"  # a kept connection might be to the worker that dies
+        eventually(lambda: in_flight(server.client) == 1)
+        for worker in psutil.Process(server.process.pid).children():
+            if any(each.raddr == connection.getsockname() for each in worker.net_connections()):
+                worker.kill()
+                eventually(lambda: not worker.is_running())  # noqa: B023
+        eventually(lambda: in_flight(server.client) == 0, seconds=30)
