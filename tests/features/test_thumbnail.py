@@ -6,7 +6,7 @@ from skimage import data
 
 from features.decode import decode
 from features.frame import Frame
-from features.thumbnail import png, thumbnail
+from features.thumbnail import png, preview, thumbnail
 from tests.features.decode.sample_files import difference, encode, scene
 
 
@@ -30,3 +30,11 @@ def test_a_tiny_picture_is_not_enlarged():
 
 def test_png_is_lossless():
     assert np.array_equal(Image.open(io.BytesIO(png(np.asarray(scene())))), scene())
+
+
+def test_a_preview_keeps_the_size_and_more_detail_than_a_thumbnail():
+    rgb = data.astronaut()[:384, :384]
+    file = Image.open(io.BytesIO(preview(rgb)))
+    assert file.format == "JPEG"
+    assert [name for name, _ in file.applist] == ["APP0"]
+    assert difference(file, rgb) < difference(Image.open(io.BytesIO(thumbnail(Frame(rgb)))), rgb)

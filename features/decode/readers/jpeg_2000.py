@@ -13,6 +13,8 @@ from features.decode.readers.reader import Reader
 START_OF_CODESTREAM = b"\xff\x4f\xff\x51"
 CODING_STYLE = 0xFF52
 BY_PROFILE = (b"\2", b"\3")
+MAX_TILES = 2**16
+BYTES_PER_TILE = 12_000
 BYTES_PER_SAMPLE = 12
 """OpenJPEG's 32-bit samples and their code blocks, and Pillow's copies of them."""
 
@@ -45,7 +47,9 @@ class Jpeg2000Reader(Reader):
         """OpenJPEG lists the code blocks of every resolution, whichever it decodes."""
         (components,) = struct.unpack_from(">H", self.codestream, 40)
         per_sample = 1 + BYTES_PER_SAMPLE / 4 ** self._halvings(reduction)
-        return int(self.pixels_held() * components * per_sample)
+        tile_width, tile_height = struct.unpack_from(">2I", self.codestream, 24)
+        tiles = math.ceil(self.size[0] / tile_width) * math.ceil(self.size[1] / tile_height)
+        return int(components * (self.pixels_held() * per_sample + min(tiles, MAX_TILES) * BYTES_PER_TILE))
 
     def load(self, reduction: float) -> Image.Image:
         self.file.halve(self._halvings(reduction))

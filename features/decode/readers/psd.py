@@ -29,6 +29,8 @@ class PsdReader(Reader):
         self.mode = MODES[colour_mode]
         if self.mode == "RGB" and self.channels < 3:
             self.mode = "L"
+        if self.channels < Image.getmodebands(self.mode):
+            raise ValueError("it has too few channels")
         self.document = photoshop.document(data)
         if self.document.resources.get(photoshop.VERSION_INFO, b"")[4:5] == b"\0":
             raise UnsupportedImage(

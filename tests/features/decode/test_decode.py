@@ -1,12 +1,21 @@
-import struct
-
 import cv2
 import numpy as np
 import pytest
-from PIL import ExifTags, Image, ImageCms, ImageDraw, ImageOps
+from PIL import ExifTags, Image, ImageDraw, ImageOps
 
 from features.decode import Region, decode
-from tests.features.decode.sample_files import difference, encode, scene
+from tests.features.decode.sample_files import (
+    ADOBE_RGB,
+    DISPLAY_P3,
+    difference,
+    encode,
+    in_profile,
+    png_chunk,
+    png_with,
+    profile,
+    profile_with,
+    scene,
+)
 
 STORED_AS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -29,7 +38,8 @@ def oriented(image, format, orientation):
 @pytest.mark.parametrize(
     ("format", "media_type"),
     [(name, f"image/{name.lower()}") for name in ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")]
-    + [("HEIF", "image/heic")],
+    + [("HEIF", "image/heic"), ("JPEG XL", "image/jxl"), ("JPEG2000", "image/jp2")]
+    + [("PSD", "image/vnd.adobe.photoshop")],
 )
 def test_every_format_is_read_by_content(format, media_type):
     picture = decode(encode(scene(), format))
@@ -45,6 +55,19 @@ def test_pictures_and_their_regions_are_upright(format, orientation):
     assert (whole.width, whole.height) == (part.width, part.height) == (96, 64)
     assert difference(whole.rgb, scene()) < 5
     assert np.array_equal(part.rgb, whole.rgb[16:32, 12:60])
+
+
+@pytest.mark.parametrize("format", ["JPEG", "WEBP", "AVIF", "TIFF", "PNG"])
+def test_an_orientation_in_xmp_alone_turns_nothing(format):
+    xmp = b'<x:xmpmeta><rdf:Description tiff:Orientation="6"/></x:xmpmeta>'
+    if format == "PNG":
+        data = png_with(png_chunk(b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + xmp))
+    else:
+        data = encode(scene(), format, xmp=xmp, tiffinfo={700: xmp})
+    assert xmp in data
+    picture = decode(data)
+    assert (picture.width, picture.height) == (96, 64)
+    assert difference(picture.rgb, scene()) < 5
 
 
 def test_a_region_of_a_large_jpeg_keeps_its_detail():
@@ -132,29 +155,11 @@ def test_cmyk_ycck_and_lab():
         assert difference(decode(data).rgb, scene()) < 3
 
 
-def profile(name):
-    return ImageCms.ImageCmsProfile(ImageCms.createProfile(name)).tobytes()
-
-
-def profile_with(primaries):
-    """The sRGB profile with other red, green and blue, each given as XYZ."""
-    data = bytearray(profile("sRGB"))
-    for tag, xyz in zip((b"rXYZ", b"gXYZ", b"bXYZ"), primaries, strict=True):
-        (offset,) = struct.unpack_from(">I", data, data.index(tag) + 4)
-        struct.pack_into(">3i", data, offset + 8, *(round(value * 65536) for value in xyz))
-    return bytes(data)
-
-
-DISPLAY_P3 = [(0.5151, 0.2412, -0.0011), (0.2920, 0.6922, 0.0419), (0.1571, 0.0666, 0.7841)]
-ADOBE_RGB = [(0.6097, 0.3111, 0.0195), (0.2053, 0.6257, 0.0609), (0.1492, 0.0632, 0.7446)]
-
-
 @pytest.mark.parametrize("primaries", [DISPLAY_P3, ADOBE_RGB])
 @pytest.mark.parametrize("mode", ["RGB", "RGBA"])
 def test_wide_gamuts_become_srgb(primaries, mode):
     wide = profile_with(primaries)
-    to_wide = ImageCms.core.profile_frombytes(wide)
-    stored = ImageCms.profileToProfile(scene(), ImageCms.createProfile("sRGB"), to_wide)
+    stored = in_profile(scene(), wide)
     assert difference(stored, scene()) > 5
     assert difference(decode(encode(stored.convert(mode), icc_profile=wide)).rgb, scene()) < 1
 

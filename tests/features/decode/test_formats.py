@@ -1,10 +1,12 @@
 """Refusals, limits and damaged files."""
 
 import os
+import pickle
 import random
 import struct
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +14,30 @@ import pytest
 from PIL import Image
 from PIL.TiffImagePlugin import TILELENGTH, TILEWIDTH
 
-from features.decode import DamagedImage, ImageError, ImageTooLarge, UnsupportedImage, decode, memory_needed
-from tests.features.decode.sample_files import encode, png_declaring, scene
+from features.decode import (
+    DamagedImage,
+    ImageError,
+    ImageTooLarge,
+    UnsupportedImage,
+    decode,
+    identify,
+    memory_needed,
+)
+from features.facts import read_facts
+from tests.features.decode.sample_files import (
+    animation,
+    encode,
+    hdr,
+    jpeg_xl,
+    png_declaring,
+    psd,
+    raw,
+    scene,
+    tiff,
+    with_codes,
+)
 
-FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF"]
+FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF", "JPEG XL", "JPEG2000", "PSD"]
 
 
 @pytest.mark.parametrize("read", [decode, memory_needed])
@@ -37,6 +59,36 @@ def test_other_files_are_named(read, data, cause):
         read(data)
 
 
+@pytest.mark.parametrize(
+    ("data", "format"),
+    [
+        (b"\x76\x2f\x31\x01\2\0\0\0", "EXR"),
+        (b'\xef\xbb\xbf<?xml version="1.0"?>\n<svg/>', "SVG"),
+        (b"<svg/>", "SVG"),
+        (b"gimp xcf v011\0", "XCF"),
+        (encode(scene(), "ICO"), "ICO"),
+        (encode(scene(), "PPM"), "Netpbm"),
+        (encode(scene(), "PCX"), "PCX"),
+        (b"\0\0\0\x18ftypcrx \0\0\0\1", "RAW"),
+        (encode(scene())[:200], "PNG"),
+        (b"<!DOCTYPE html><html><svg/>", None),
+        (b"Notes on the <svg> element", None),
+        (b"\0\0\0\x18ftypmp42\0\0\0\0", None),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_refusal_names_the_format_of_an_image(data, format):
+    with pytest.raises(ImageError, match=format) as refusal:
+        decode(data)
+    assert refusal.value.format == format
+    assert pickle.loads(pickle.dumps(refusal.value)).format == format
+
+
+def test_the_first_kilobyte_of_a_readable_file_is_never_rejected():
+    for data in seed_files():
+        assert identify(data[:1024]).name in (identify(data).name, "TIFF")
+
+
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("share", [0.5, 0.9])
 def test_a_truncated_file_is_damaged(format, share):
@@ -47,11 +99,23 @@ def test_a_truncated_file_is_damaged(format, share):
 
 def declaring(format, side):
     data = bytearray(encode(scene(), format))
-    layout, offset = {"JPEG": (">HH", data.find(b"\xff\xc0") + 5), "GIF": ("<HH", 6), "BMP": ("<II", 18)}[
-        format
-    ]
-    struct.pack_into(layout, data, offset, side, side)
+    places = {
+        "JPEG": [(">HH", data.find(b"\xff\xc0") + 5)],
+        "GIF": [("<HH", 6)],
+        "BMP": [("<II", 18)],
+        "PSD": [(">II", 14)],
+        "JPEG2000": [(">II", data.find(b"ihdr") + 4), (">II", data.find(b"jp2c") + 12)],
+    }
+    for layout, offset in places[format]:
+        struct.pack_into(layout, data, offset, side, side)
     return bytes(data)
+
+
+def resized_tiff(data):
+    """The file with its picture of 96×64 declared to be 17,000 pixels square."""
+    for tag, side in ((256, 96), (257, 64)):
+        data = data.replace(struct.pack("<2H2I", tag, 4, 1, side), struct.pack("<2H2I", tag, 4, 1, 17000))
+    return data
 
 
 @pytest.mark.parametrize("read", [decode, memory_needed])
@@ -62,7 +126,10 @@ def test_the_pixel_limit_is_held_from_the_header(read):
     for data in [
         png_declaring(16000, 16001),
         huge_tiles,
-        *(declaring(name, 30000) for name in ("JPEG", "GIF", "BMP")),
+        *(declaring(name, 30000) for name in ("JPEG", "GIF", "BMP", "PSD", "JPEG2000")),
+        b"\xff\x0a" + (2 << 1 | 29999 << 3 | 1 << 21 | 1 << 24).to_bytes(4, "little"),  # a square JPEG XL
+        resized_tiff(tiff(np.zeros((64, 96, 3), "f4"), photometric="rgb")),
+        resized_tiff(raw(scene())),
     ]:
         with pytest.raises(ImageTooLarge, match="256 megapixels"):
             read(data)
@@ -107,6 +174,11 @@ def test_memory_needed_is_above_the_peak(tmp_path):
         encode(large.convert("RGBA"), compress_level=1),
         encode(Image.new("I;16", large.size, 900), compress_level=1),
         encode(large, "TIFF", compression="packbits", strip_size=2**30, tiffinfo={274: 6}),
+        tiff(np.ones((2000, 3000, 3), "f4"), photometric="rgb", compression="zstd", rowsperstrip=2000),
+        jpeg_xl(large, lossless=False),
+        psd(np.asarray(large.convert("RGBA")), packed=True, layer_count=-1),
+        encode(large.reduce(2), "JPEG2000", num_resolutions=1),
+        raw(large.reduce(2)),
     ]
     paths = [tmp_path / str(n) for n in range(len(files))]
     for path, data in zip(paths, files, strict=True):
@@ -117,6 +189,7 @@ def test_memory_needed_is_above_the_peak(tmp_path):
         assert 20e6 < int(peak) < memory_needed(data)
 
 
+@cache
 def seed_files():
     image, wide = scene(), scene(3100, 20)
     exif = Image.Exif()
@@ -133,6 +206,16 @@ def seed_files():
         encode(image.convert("P"), transparency=3),
         encode(image.convert("CMYK"), "JPEG", exif=exif),
         encode(wide, "JPEG"),
+        encode(image, "JPEG", progressive=True)[:-2],
+        encode(wide, "JPEG2000", no_jp2=True, num_resolutions=4),
+        jpeg_xl(image.convert("RGBA"), lossless=False, usecontainer=True),
+        psd(np.asarray(image.convert("RGBA"), np.uint16) * 257, packed=True, layer_count=-1),
+        tiff(np.asarray(image, np.uint16).transpose(2, 0, 1), photometric="rgb", planarconfig="separate"),
+        tiff(np.asarray(image, np.float32), photometric="rgb", compression="zlib", tile=(32, 32)),
+        raw(image),
+        raw(image, preview=image, orientation=6),
+        *(with_codes(hdr(image, 16), format, 9, 16) for format in ("AVIF", "PNG")),
+        *(animation([Image.new("RGB", image.size), image], format) for format in ("GIF", "TIFF", "JPEG XL")),
         encode(wide, "JPEG", progressive=True),
         encode(wide, "JPEG", restart_marker_blocks=5, subsampling=0, optimize=True),
     ]
@@ -151,14 +234,15 @@ def mutated(data, chance):
 
 def test_altered_files_are_read_or_refused():
     chance, seeds, refused = random.Random(0), seed_files(), 0
-    count = int(os.environ.get("LOOKALIKE_TEST_MUTATIONS", 400))
+    count = int(os.environ.get("LOOKALIKE_TEST_MUTATIONS", 600))
     for n in range(count):
         data = mutated(seeds[n % len(seeds)], chance)
+        assert read_facts(data)["bytes"] == len(data)
         try:
             assert memory_needed(data) > 0
             rgb = decode(data).rgb
         except ImageError as error:
-            assert not isinstance(error.__cause__, AssertionError | Warning)
+            assert not isinstance(error.__cause__, AssertionError | NameError | Warning)
             refused += 1
         else:
             assert (rgb.dtype, rgb.shape[2]) == (np.uint8, 3)

@@ -1,4 +1,5 @@
 import io
+import struct
 
 import numpy as np
 import pytest
@@ -94,3 +95,29 @@ def test_endless_scans_are_refused():
 )
 def test_the_scale_follows_the_longer_side(width, decoded):
     assert decode(encode(scene(width, 16), "JPEG")).rgb.shape[1] == decoded
+
+
+@pytest.mark.parametrize("options", CODINGS, ids=str)
+@pytest.mark.parametrize("size", [(96, 64), (3100, 32)])
+@pytest.mark.parametrize("missing", [1, 2])
+def test_a_file_that_lacks_only_its_end_marker_is_read(options, size, missing):
+    data = encode(grainy(*size), "JPEG", **options)
+    assert np.array_equal(decode(data[:-missing]).rgb, decode(data).rgb)
+
+
+def test_a_file_that_stops_between_scans_is_damaged():
+    data = encode(grainy(96, 64), "JPEG", progressive=True)
+    with pytest.raises(DamagedImage, match="truncated"):
+        decode(data[: data.rindex(b"\xff\xda")])
+
+
+def test_a_quantisation_table_may_be_redefined_between_scans():
+    """Each component has a scan of its own, and all three use table 0."""
+    image = scene(3200, 64)
+    components = b"".join(bytes([name, 0x11, 0]) for name in (1, 2, 3))
+    data = b"\xff\xd8\xff\xc0" + struct.pack(">HB2HB", 17, 8, 64, 3200, 3) + components
+    for name, band, quality in zip((1, 2, 3), image.convert("YCbCr").split(), (95, 60, 75), strict=True):
+        grey = encode(band, "JPEG", quality=quality)
+        quantisation, frame, huffman, scan = (grey.index(bytes([0xFF, code])) for code in b"\xdb\xc0\xc4\xda")
+        data += grey[quantisation:frame] + grey[huffman : scan + 5] + bytes([name]) + grey[scan + 6 : -2]
+    assert difference(decode(data + b"\xff\xd9").rgb, image.reduce(8)) < 2
