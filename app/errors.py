@@ -65,9 +65,14 @@ class StorageFull(Problem):
     status, type = 507, "storage-full"
 
 
-def unknown_image(image: int | str) -> NotFound:
-    name = f"the key {image!r}" if isinstance(image, str) else f"the id {image}"
-    return NotFound(f"No image has {name}. List the images with GET /images.")
+def unknown_image(address: int | str) -> NotFound:
+    return unknown_images([address])
+
+
+def unknown_images(addresses: Sequence[int | str]) -> NotFound:
+    """`addresses` are ids and keys."""
+    names = [f"the key {each!r}" if isinstance(each, str) else f"the id {each}" for each in addresses]
+    return NotFound(f"No image has {' or '.join(names)}. List the images with GET /images.")
 
 
 def invalid_input(errors: Sequence[Mapping[str, Any]]) -> Problem:

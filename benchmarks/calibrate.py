@@ -16,7 +16,7 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from app.errors import Invalid
-from app.services.evaluation.labelled import read_folder
+from app.evaluation.labelled import read_folder
 from features.color.histogram import COLOR_HISTOGRAM
 from features.descriptor import Floats
 from features.reference import CALIBRATION, Doubles, Reference, Whitening, calibration_file

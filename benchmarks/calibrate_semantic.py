@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
-from app.services.evaluation.labelled import read_folder
+from app.evaluation.labelled import read_folder
 from features.descriptor import Floats
 from features.reference import calibration_file
 from features.semantic import MODELS, Embedder

@@ -21,9 +21,9 @@ import cv2
 import numpy as np
 from rich.progress import track
 
-from app.services.buildings import CLASSICAL_FIT, LABELS, PARAMETERS
-from app.services.evaluation.labelled import class_files, read_frame
-from app.services.space import Space
+from app.evaluation.labelled import class_files, read_frame
+from app.services.catalogue.space import Space
+from app.services.learning.buildings import CLASSICAL_FIT, LABELS, PARAMETERS
 from app.settings import Settings, cores
 from features.descriptor import Descriptor, Pixels
 from features.frame import Frame

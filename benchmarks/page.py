@@ -7,20 +7,13 @@ results are in the page, which includes the service's answer. Scrolling is timed
 import argparse
 import json
 import os
-import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Page
 
-OFFLINE = (
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-)
+from tests.support.chromium import chromium
+
 SCROLL_PIXELS_PER_FRAME = 40
 JUMPS = 10
 
@@ -62,13 +55,6 @@ JUMP = """async (fraction) => {
   do await new Promise(requestAnimationFrame); while (!isFull());
   return performance.now() - start;
 }"""
-
-
-@contextmanager
-def chromium() -> Iterator[Browser]:
-    """The Chromium on the PATH, with its own traffic turned off."""
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
 
 
 def spread(milliseconds: Sequence[float]) -> dict[str, float]:

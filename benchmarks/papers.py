@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 from rich.progress import track
 
-from app.services.evaluation.bench import Bench
-from app.services.evaluation.classification import as_in_paper
-from app.services.evaluation.labelled import Labelled, read_folder
-from app.services.evaluation.ranking import DEPTHS
+from app.evaluation.bench import Bench
+from app.evaluation.classification import as_in_paper
+from app.evaluation.labelled import Labelled, read_folder
+from app.evaluation.ranking import DEPTHS
 from features.color.grey_histogram import HISTOGRAM
 from features.color.moments import COLOR_MOMENTS
 from features.descriptor import Descriptor

@@ -16,17 +16,16 @@ import faiss
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from app.services.space import Space
+from app.services.catalogue.space import Space
 from app.settings import Settings
 from benchmarks.synthetic import describe_folder, grown, nearest_seeds, stacked
 from benchmarks.timing import interleaved, machine
 from features.registry import CLASSICAL
 from features.semantic import DEFAULT_MODEL, Embedder
-from retrieval.learning.feedback import BACKGROUND, Evidence, learn
+from retrieval.learning.feedback import gather_evidence, learn
 from retrieval.metric import Floats, Ids, Metric
 from retrieval.scan.build import write_snapshot
 from retrieval.scan.index import Index
-from retrieval.scan.snapshot import Snapshot
 
 K, QUERIES, CLIENTS, MARKS = 20, 32, 8, 100
 PAUSE = 0.15
@@ -40,8 +39,14 @@ class Bench:
         self.space, self.scale = space, np.sqrt(space.layout.spread(space.default_weights)).astype(np.float32)
         neighbours = nearest_seeds(seeds * self.scale)
         self.vectors = np.concatenate(list(grown(seeds, neighbours, count, seed=1)))
-        write_snapshot(folder, np.arange(1, count + 1), lambda ids: self.vectors[ids - 1], self.scale**2)
-        self.index = Index.over(Snapshot.read(folder))
+        write_snapshot(
+            folder,
+            np.arange(1, count + 1),
+            lambda ids: self.vectors[ids - 1],
+            self.scale**2,
+            space.layout.mean,
+        )
+        self.index = Index.read(folder)
         self.points = next(grown(seeds, neighbours, QUERIES + 1, seed=2))
         self.queries = [space.metric(point, space.default_weights) for point in self.points]
         self.strangers = [space.metric(point, space.default_weights) for point in unseen]
@@ -58,10 +63,7 @@ class Bench:
 
     def learned(self, n: int) -> Metric:
         query, (ids, grades), index = self.queries[n], self.marks[n], self.index
-        background = index.vectors(index.sample(BACKGROUND, excluding=ids))
-        return learn(
-            "default", Evidence(query, True, query.feature_weights, index.vectors(ids), grades, background)
-        )
+        return learn("default", gather_evidence(index, query, True, query.feature_weights, ids, grades))
 
     def recall(self, repeats: int) -> float:
         """Agreement, place by place, with every distance computed in float64."""

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import psutil
 
-from app.services.collection import Collection
 from app.settings import Settings
-from benchmarks.synthetic import describe_folder, grown, insert_images, nearest_seeds, stacked
+from benchmarks.synthetic import describe_folder, grown, nearest_seeds, stacked
+from tests.support.bulk import descriptors_of, insert_images
 from tests.support.postgres import Postgres
-from tests.support.servers import ServerProcess
+from tests.support.servers import ServerProcess, opened
 
 
 class Http:
@@ -57,10 +57,8 @@ def new_settings(database: str, folder: Path) -> Iterator[Settings]:
 
 def fill(settings: Settings, seed_images: Path, count: int) -> None:
     """Grow a collection. The tag `rare` is on 1% of the images, `common` on the rest, and `price` is 0 to 99."""
-    with Collection(settings) as collection:
-        collection.declare_features()
-        head = collection.head()
-        descriptors, space = collection.features.wanted(head), collection.features.space(head)
+    with opened(settings, declared=True) as (collection, _):
+        descriptors, space = descriptors_of(collection), collection.catalogue().space
         real = describe_folder(seed_images, descriptors, most=count)
         values = stacked(real, descriptors)
         neighbours = nearest_seeds(
@@ -75,9 +73,9 @@ def fill(settings: Settings, seed_images: Path, count: int) -> None:
             ]
             insert_images(
                 collection,
-                {d.key: m for d, m in zip(descriptors, by_feature, strict=True)},
+                {d.name: m for d, m in zip(descriptors, by_feature, strict=True)},
                 thumbnails,
                 labels,
             )
             done += len(rows)
-        collection.maintain_index()
+        collection.maintain_indexes()

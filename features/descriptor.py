@@ -17,6 +17,10 @@ Kind = Literal["vector", "supplied", "fingerprint", "keypoints", "facts"]
 """What a feature is for. Rankings use those of the first two kinds."""
 
 
+class FeatureUnavailable(Exception):
+    """A feature cannot run at all, whatever the picture. The message names the cause and the remedy."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Feature(ABC):
     name: str

@@ -1,5 +1,6 @@
 """The fixed scales and default weights that make distances mean the same in every collection."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 from functools import cache
@@ -74,3 +75,26 @@ def reference(descriptor: Descriptor) -> Reference:
 def to_vectors(descriptor: Descriptor, values: Floats) -> Floats:
     """Values (n, size) to ranking vectors (n, components)."""
     return reference(descriptor).scaled(descriptor.transform(values))
+
+
+@cache
+def vector_digest(descriptor: Descriptor) -> str:
+    """A hash that changes with anything that changes the feature's ranking vectors, be it data or code.
+
+    Code cannot be compared, so it is run on fixed values of many magnitudes. What it gives is summed and
+    rounded, so that processors whose last bits differ nearly always agree. If they do not, an index is rebuilt.
+    """
+    generator = np.random.RandomState(0)  # Unlike the newer generators, its numbers never change.
+    magnitudes = 10.0 ** np.arange(-3, 4)[:, None]
+    values = (magnitudes * generator.rand(len(magnitudes), descriptor.size)).astype(np.float32)
+    constants = reference(descriptor)
+    with np.errstate(all="ignore"):
+        transformed = descriptor.transform(values)
+        results = np.nan_to_num([transformed, constants.scaled(transformed)], posinf=0, neginf=0)
+    sums = (np.arcsinh(results, dtype=np.float64) * generator.randn(*results.shape)).sum(axis=(1, 2))
+
+    digest = hashlib.sha256(repr((descriptor.key, descriptor.components, sums.round(3).tolist())).encode())
+    whitening = (constants.whitening.centre, constants.whitening.matrix) if constants.whitening else ()
+    for array in (constants.scale, constants.mean, constants.variance, *whitening):
+        digest.update(array.tobytes())
+    return digest.hexdigest()

@@ -1,10 +1,14 @@
-"""Every classical feature. Adding one takes its module, a line here and a test."""
+"""Every built-in feature. Adding one takes its module, a line here and a test."""
+
+from dataclasses import replace
 
 from features.color.grey_histogram import HISTOGRAM
 from features.color.histogram import COLOR_HISTOGRAM
 from features.color.moments import COLOR_MOMENTS
 from features.color.palette import PALETTE
-from features.descriptor import Descriptor
+from features.descriptor import Descriptor, Feature
+from features.facts import FACTS
+from features.fingerprint import FINGERPRINT
 from features.structure import STRUCTURE
 from features.texture.contours import CONTOURS
 from features.texture.covariance import COVARIANCE
@@ -24,3 +28,6 @@ CLASSICAL: tuple[Descriptor, ...] = (
     WATER_FILLING,
     STRUCTURE,
 )
+"""Those that rankings use."""
+
+BUILT_IN: tuple[Feature, ...] = (*CLASSICAL, replace(FINGERPRINT, kind="fingerprint"), FACTS)

@@ -55,13 +55,20 @@ class Metric:
         """Both levels multiplied out, shape (width,)."""
         return self.layout.spread(self.feature_weights) * self.component_weights
 
+    @cached_property
+    def expected_squares(self) -> Doubles:
+        """Each component's weighted square for the reference images on average, shape (width,)."""
+        return self.weights * (self.layout.variance + (self.layout.mean - self.point) ** 2)
+
     def parts(self, vectors: Floats) -> Doubles:
         """Each feature's part of the squared distance, (n, width) to (n, features).
 
-        An image that lacks a feature holds NaN there, which matters only if the feature has weight.
+        An image that lacks a feature holds NaN there, and gets the part that images get on average.
         """
-        squares = np.where(self.weights > 0, (vectors - self.point) ** 2, 0)
-        return self.layout.total(self.weights * squares)
+        squares = self.weights * (vectors - self.point) ** 2
+        return self.layout.total(np.where(np.isnan(vectors), self.expected_squares, squares))
 
     def distances(self, vectors: Floats) -> Doubles:
-        return np.asarray(np.sqrt(self.parts(vectors).sum(axis=-1)))
+        """NaN for an image that lacks every feature that has weight."""
+        has_any = ~np.isnan(vectors[..., self.weights > 0]).all(axis=-1)
+        return np.where(has_any, np.sqrt(self.parts(vectors).sum(axis=-1)), np.nan)

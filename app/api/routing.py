@@ -15,9 +15,6 @@ from app.api.problems import DOCUMENTED
 from app.api.signatures import body_parameter, query_parameters
 from app.api.uploads import uploads
 from app.errors import Invalid
-from app.services.collection import Collection
-
-__all__ = ["TheCollection", "new_router", "parse_json"]
 
 
 def new_router(tag: str) -> APIRouter:
@@ -94,10 +91,3 @@ async def _request(request: Request) -> Request:
 _EDIT_REQUEST = inspect.Parameter(
     "edit_request", inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[Request, Depends(_request)]
 )
-
-
-async def _collection(request: Request) -> Collection:
-    return request.app.state.collection  # type: ignore[no-any-return]
-
-
-TheCollection = Annotated[Collection, Depends(_collection)]

@@ -1,10 +1,11 @@
-"""The shapes of replies. Routes build them as plain dictionaries, which the type checker holds to these."""
+"""The shapes of replies that several routes share. Routes build plain dictionaries of these types."""
 
-from datetime import datetime
-from typing import Any, NotRequired
+from typing import Any
 
 from pydantic import with_config
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+
+from app.services.shapes import ImageFields
 
 IMAGE: dict[str, Any] = {
     "id": 4,
@@ -16,6 +17,8 @@ IMAGE: dict[str, Any] = {
     "tags": ["shoes"],
     "metadata": {"price": 49.5},
     "created_at": "2027-01-02T10:00:00Z",
+    "file": {"bytes": 482113, "type": "image/jpeg", "folder": "", "taken_at": "2026-05-14T09:30:00"},
+    "preview_url": "/images/4/preview?v=9f86d08188",
     "thumbnail_url": "/images/4/thumbnail?v=9f86d08188",
     "file_url": "/images/4/file?v=9f86d08188",
 }
@@ -36,65 +39,14 @@ class ProblemOut(TypedDict):
 
 
 @with_config(json_schema_extra={"examples": [IMAGE]})
-class Image(TypedDict):
-    id: int
-    key: str | None
-    name: str
-    sha256: str
-    width: int
-    height: int
-    tags: list[str]
-    metadata: dict[str, Any]
-    created_at: datetime
+class Image(ImageFields):
     thumbnail_url: str
+    preview_url: str
     file_url: str
 
 
 class Images(TypedDict):
     images: list[Image]
-
-
-class ImagePage(Images):
-    total: int
-    next_cursor: int | None
-
-
-class BatchItem(TypedDict):
-    name: str
-    status: int
-    image: NotRequired[Image]
-    error: NotRequired[ProblemOut]
-
-
-class Batch(TypedDict):
-    results: list[BatchItem]
-
-
-class FeatureValues(TypedDict):
-    values: list[float]
-    vector: list[float]
-
-
-class ImageFeatures(TypedDict):
-    features: dict[str, FeatureValues]
-
-
-class Feature(TypedDict):
-    name: str
-    version: str
-    label: str
-    components: list[str]
-    default_weight: float
-    has_overlay: bool
-
-
-class Features(TypedDict):
-    features: list[Feature]
-    metric_version: str
-
-
-class Tags(TypedDict):
-    tags: dict[str, int]
 
 
 @with_config(json_schema_extra={"examples": RANKING["results"]})
@@ -110,69 +62,6 @@ class Ranking(TypedDict):
     session_id: str | None
     round: int | None
     metric_version: str
-
-
-class Round(TypedDict):
-    round: int
-    weights: dict[str, float]
-    relevant: int
-    irrelevant: int
-
-
-class Session(TypedDict):
-    session_id: str
-    round: int
-    expires_at: datetime
-    method: str
-    query_id: int | None
-    marks: dict[str, int]
-    weights: dict[str, float]
-    component_weights: dict[str, list[float]]
-    point: dict[str, list[float]]
-    history: list[Round]
-    metric_version: str
-
-
-class Classifier(TypedDict):
-    name: str
-    labels: list[str]
-    built_in: bool
-    method: str
-    features: list[str] | None
-    space: str
-    examples: dict[str, list[int]]
-
-
-class Classifiers(TypedDict):
-    classifiers: list[Classifier]
-
-
-class Classification(TypedDict):
-    label: str
-    scores: dict[str, float]
-
-
-@with_config(json_schema_extra={"examples": [IMAGE | {"score": -0.1}]})
-class Match(Image):
-    score: float
-
-
-class Matches(TypedDict):
-    results: list[Match]
-
-
-class Group(TypedDict):
-    size: int
-    ids: list[int]
-
-
-class Groups(TypedDict):
-    groups: list[Group]
-    next_cursor: int | None
-
-
-class Rights(TypedDict):
-    read_only: bool
 
 
 class Health(TypedDict):

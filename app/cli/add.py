@@ -28,19 +28,21 @@ def add(
     """Add files and folders. Safe to interrupt and to repeat."""
     from app.cli import terminal
     from app.cli.opening import opened
-    from app.services.backfill import backfill
-    from app.services.cluster import extracting_on
-    from app.services.folders import add_paths
+    from app.runtime.cluster import cluster_extractor
+    from app.services.ingest.folders import add_paths
+    from app.services.maintenance.backfill import backfill
 
     with ExitStack() as stack:
-        collection = stack.enter_context(opened(data, database, create=True))
-        collection.declare_features()
+        collection, runtime = stack.enter_context(opened(data, database, "add"))
+        extractor = runtime.extractor
         if scheduler:
-            stack.enter_context(extracting_on(scheduler, collection))
-        progress = add_paths(collection, paths, tag or (), in_place=in_place, prune=prune)
-        backfill(collection)
+            extractor = stack.enter_context(cluster_extractor(scheduler, runtime.memory_budget))
+        progress = add_paths(
+            collection, extractor, runtime.jobs, paths, tag or (), in_place=in_place, prune=prune
+        )
+        backfill(collection, extractor, runtime.jobs)
         if progress.done > progress.counts["known"] + progress.counts["skipped"] or progress.counts["pruned"]:
-            collection.maintain_index(tidy=prune)  # so that the next search starts from a snapshot
+            collection.maintain_indexes(tidy=prune)  # so that the next search starts from a snapshot
 
     counts = {outcome: progress.counts[outcome] for outcome in ALWAYS_COUNTED}
     if as_json:

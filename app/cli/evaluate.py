@@ -25,16 +25,16 @@ def evaluate(
 ) -> None:
     """Measure retrieval, feedback and classification on a folder of class subfolders."""
     from app.cli import evaluation_output, terminal
-    from app.services.evaluation.report import write_report
-    from app.services.evaluation.run import evaluate_folder
-    from app.services.options import Options
+    from app.evaluation.report import write_report
+    from app.evaluation.run import evaluate_folder
+    from app.services.search.request import Search
 
     if report and not report.parent.is_dir():
         raise Invalid(f"There is no folder {report.parent} for the report. Create it, or choose another.")
     settings = settings_from(data=data, database=database, semantic=semantic, model=model)
-    options = Options(**given(features=features, weights=weights))
+    search = Search(**given(features=features, weights=weights))
     with evaluation_output.progress() as bars:
-        bench, result = evaluate_folder(folder, settings, options, queries, bars.track)
+        bench, result = evaluate_folder(folder, settings, search, queries, bars.track)
     (terminal.print_json if as_json else evaluation_output.print_tables)(result)
     if report:
         write_report(report, folder.resolve().name, bench, result)

@@ -8,8 +8,8 @@ from rich.progress import Progress
 from rich.table import Column, Table
 
 from app.cli.terminal import printable
-from app.services.evaluation import tables
-from app.services.evaluation.run import Evaluation
+from app.evaluation import tables
+from app.evaluation.run import Evaluation
 
 
 def progress() -> Progress:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import add, care, evaluate, search, serve
+from app.cli import add, duplicates, evaluate, export, maintenance, search, serve
 from app.cli.process import prepare_process
 from app.errors import Problem, invalid_input
 
@@ -20,12 +20,12 @@ for command in (
     serve.serve,
     add.add,
     search.search,
-    search.duplicates,
-    search.export,
+    duplicates.duplicates,
+    export.export,
     evaluate.evaluate,
-    care.backup,
-    care.restore,
-    care.verify,
+    maintenance.backup,
+    maintenance.restore,
+    maintenance.verify,
 ):
     cli.command()(command)
 

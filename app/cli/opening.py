@@ -3,17 +3,29 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 from app.cli.common import settings_from
 from app.cli.terminal import progress_bars
+from app.runtime import Runtime
 from app.services.collection import Collection
+from app.services.maintenance.starting import declare
+
+Purpose = Literal["use", "restore", "add"]
+"""`use` needs a collection to be there. `add` also enters this install's features in its catalogue."""
 
 
 @contextmanager
-def opened(data: Path | None, database: str | None, *, create: bool = False) -> Iterator[Collection]:
+def opened(
+    data: Path | None, database: str | None, purpose: Purpose = "use"
+) -> Iterator[tuple[Collection, Runtime]]:
     settings = settings_from(data=data, database=database)
+    open_collection = Collection.existing if purpose == "use" else Collection
     with (
         progress_bars() as watch,
-        (Collection if create else Collection.existing)(settings, [watch]) as collection,
+        Runtime(settings, [watch]) as runtime,
+        open_collection(settings, runtime) as collection,
     ):
-        yield collection
+        if purpose == "add":
+            declare(collection.database, runtime.installed, settings)
+        yield collection, runtime

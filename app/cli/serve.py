@@ -10,8 +10,9 @@ from app.errors import NotFound
 
 
 def serve(
-    folder: Annotated[
-        Path | None, typer.Argument(help="Add this folder's images in place, in the background.")
+    folders: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FOLDER]...", help="Add these folders' images in place, in the background."),
     ] = None,
     host: Annotated[
         str | None, typer.Option(help="127.0.0.1 by default. Any other address needs a key.")
@@ -29,8 +30,9 @@ def serve(
     database: Database = None,
 ) -> None:
     """Serve the API and the web page."""
-    if folder and not folder.is_dir():
-        raise NotFound(f"{folder} is not a folder. Check the path, and that its drive is mounted.")
+    for folder in folders or ():
+        if not folder.is_dir():
+            raise NotFound(f"{folder} is not a folder. Check the path, and that its drive is mounted.")
     settings = settings_from(
         data=data,
         database=database,
@@ -43,4 +45,4 @@ def serve(
     )
     from app.cli.server import run
 
-    run(settings, folder)
+    run(settings, folders or [])

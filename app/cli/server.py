@@ -8,7 +8,7 @@ import secrets
 import socket
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -19,40 +19,42 @@ from pydantic import SecretStr
 from uvicorn.supervisors import Multiprocess
 
 from app import metrics
-from app.api.main import create_app
+from app.api.application import create_app
 from app.api.protocol import SERVER
 from app.cli.process import prepare_process
 from app.cli.stopping import stop_on_time
 from app.cli.terminal import printable, tally, title
 from app.errors import Invalid, Unavailable
 from app.logs import start_logging
+from app.runtime import Runtime
+from app.runtime.jobs import Progress
 from app.services.collection import Collection
-from app.services.progress import Progress
-from app.services.upkeep import warm_up
+from app.services.maintenance.starting import declare, warm_up
 from app.settings import Settings, fits_a_header, is_loopback
 from app.store.files import replacing
 
 log = logging.getLogger(__name__)
 
 
-def run(settings: Settings, folder: Path | None) -> None:
+def run(settings: Settings, folders: Sequence[Path]) -> None:
     start_logging(settings.log_format)
     with _bound(settings) as listener:
-        with Collection(settings, [ProgressLog()]) as collection:
-            collection.declare_features()
+        with Runtime(settings) as runtime, Collection(settings, runtime) as collection:
+            declare(collection.database, runtime.installed, settings, serving=True)
         settings = _with_key(settings)
-        app = _warm_app(settings, folder)  # also leaves compiled code and a snapshot for any workers
+        app = _warm_app(settings, folders)  # also leaves compiled code and a snapshot for any workers
         host, port = listener.getsockname()[:2]
         host = f"[{host}]" if ":" in host else host
         log.info("Serving %s at http://%s:%s%s", settings.data, host, port, settings.root_path)
         if settings.workers == 1:
             _serve_in_this_process(app, listener)
             return
-        app.state.collection.close()
+        app.state.collection.database.close()
+        app.state.runtime.extractor.close()
         del app
         with tempfile.TemporaryDirectory(prefix="lookalike-metrics-") as shared:
             os.environ[metrics.SHARED_FOLDER] = shared
-            config = _config(partial(_warm_app, settings, folder), settings.workers)
+            config = _config(partial(_warm_app, settings, folders), settings.workers)
             Multiprocess(config, [listener]).run()
 
 
@@ -72,15 +74,16 @@ def _start_worker(make_app: Callable[[], FastAPI]) -> FastAPI:
     return make_app()
 
 
-def _warm_app(settings: Settings, folder: Path | None) -> FastAPI:
+def _warm_app(settings: Settings, folders: Sequence[Path]) -> FastAPI:
     prepare_process()
     start_logging(settings.log_format)
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):  # a batch holds a temporary file for each of its parts
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 2**16) if most > 0 else 10_240, most))
-    collection = Collection(settings, [ProgressLog()])
-    warm_up(collection)
-    app = create_app(collection, folder)
+    runtime = Runtime(settings, [ProgressLog()])
+    collection = Collection(settings, runtime)
+    warm_up(collection, runtime.extractor)
+    app = create_app(settings, collection, runtime, folders)
     gc.freeze()  # the libraries' million objects would lengthen every full collection
     return app
 

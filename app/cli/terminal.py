@@ -10,12 +10,17 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from app.services.progress import Progress, Watcher
+from app.runtime.jobs import Progress, Watcher
 
 DOING = {
     "import": "Adding",
     "backfill": "Filling in",
     "index": "Rebuilding",
+    "duplicates": "Comparing",
+    "match": "Matching",
+    "sync": "Following",
+    "vectors": "Loading",
+    "export": "Exporting",
     "backup": "Writing",
     "restore": "Restoring",
     "verify": "Checking",

@@ -8,6 +8,7 @@ from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
 from app.errors import Unavailable
+from app.store.files import CHUNK, Stream
 
 
 class BucketFiles:
@@ -24,6 +25,12 @@ class BucketFiles:
     def read(self, sha256: str) -> bytes | None:
         with _bucket_errors(), suppress(FileNotFoundError):
             return bytes(self._store.get(sha256).bytes())
+        return None
+
+    def stream(self, sha256: str) -> Stream | None:
+        with _bucket_errors(), suppress(FileNotFoundError):
+            reply = self._store.get(sha256)
+            return Stream(reply.meta["size"], map(bytes, reply.stream(CHUNK)))
         return None
 
     def exists(self, sha256: str) -> bool:

@@ -1,12 +1,13 @@
 """Classifier definitions. Fitting is quick, so only the examples are stored."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import Connection, delete, select
 
 from app.errors import NotFound
 from app.store.database import upsert
-from app.store.tables import classifiers
+from app.store.tables.classifiers import classifiers
 
 
 def names(db: Connection) -> list[str]:
@@ -29,3 +30,18 @@ def put(db: Connection, name: str, definition: dict[str, Any]) -> None:
 def remove(db: Connection, name: str) -> None:
     get(db, name)
     db.execute(delete(classifiers).where(classifiers.c.name == name))
+
+
+def replace_images(db: Connection, successors: Mapping[int, int]) -> None:
+    """Give each successor the place of its image, in every classifier in which it has none of its own."""
+    for name, definition in db.execute(select(classifiers)).all():
+        listed = {image_id for ids in definition["examples"].values() for image_id in ids}
+        if listed.isdisjoint(successors):
+            continue
+        for ids in definition["examples"].values():
+            for place, image_id in enumerate(ids):
+                successor = successors.get(image_id)
+                if successor and successor not in listed:
+                    ids[place] = successor
+                    listed.add(successor)
+        put(db, name, definition)

@@ -4,7 +4,7 @@ import threading
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from importlib.resources import files
+from functools import cache
 from typing import Any, TypeVar
 
 import filelock
@@ -13,10 +13,9 @@ import sqlalchemy
 from sqlalchemy import Connection, Insert, Table, exc, func, select, text
 from sqlalchemy.dialects import postgresql, sqlite
 
-from app.errors import Conflict, Invalid, StorageFull, Unavailable
+from app.errors import Invalid, StorageFull, Unavailable
+from app.store.files import disk_errors
 
-SCHEMA_VERSION = "0001"
-"""The newest migration. Knowing it spares an ordinary start the import of Alembic."""
 SQLITE_PRAGMAS = (
     "foreign_keys = ON",
     "synchronous = FULL",
@@ -88,56 +87,54 @@ class Database:
             db.exec_driver_sql(begin)
             yield db
 
-    @contextmanager
-    def sole(self, duty: str, *, wait: bool = False) -> Iterator[bool]:
-        """Whether this caller now holds a duty that one process has at a time. Its death releases it."""
+    def prepare(self) -> None:
+        """Make the settings that a new database keeps for good."""
         if self.is_sqlite:
-            lock = filelock.FileLock(f"{self._engine.url.database}.{duty}.lock")
-            try:
-                held = lock.acquire(blocking=wait)
-            except filelock.Timeout:
-                held = None
-            with held or nullcontext():
-                yield held is not None
-        else:
             with self.reading() as db:
-                take = func.pg_advisory_lock if wait else func.pg_try_advisory_lock
-                try:
-                    yield db.scalar(select(take(zlib.crc32(f"lookalike {duty}".encode())))) is not False
-                finally:
-                    if not db.invalidated:
-                        db.execute(select(func.pg_advisory_unlock_all()))
+                db.exec_driver_sql("PRAGMA journal_mode = WAL")
 
-    def migrate(self) -> None:
-        """Bring the schema up to date in one transaction, while other starters and writers wait."""
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Wait for a lock that all processes of the collection share. The holder's death releases it."""
+        with self._named_lock(name, wait=True):
+            yield
+
+    def try_lock(self, name: str) -> AbstractContextManager[bool]:
+        """As `lock`, but without waiting. Says whether this caller now holds it."""
+        return self._named_lock(name, wait=False)
+
+    def _named_lock(self, name: str, *, wait: bool) -> AbstractContextManager[bool]:
+        return self._file_lock(name, wait) if self.is_sqlite else self._advisory_lock(name, wait)
+
+    @contextmanager
+    def _file_lock(self, name: str, wait: bool) -> Iterator[bool]:
+        lock = filelock.FileLock(f"{self._engine.url.database}.locks/{name}")
+        try:
+            with disk_errors():
+                held = _acquired(lock, wait)
+            yield held
+        finally:
+            lock.release()
+
+    @contextmanager
+    def _advisory_lock(self, name: str, wait: bool) -> Iterator[bool]:
+        take = func.pg_advisory_lock if wait else func.pg_try_advisory_lock
         with self.reading() as db:
-            if _schema_version(db) == SCHEMA_VERSION:
-                return
-        from alembic import command, config, script
-
-        alembic = config.Config()
-        alembic.set_main_option("script_location", str(files("migrations")).replace("%", "%%"))
-        known = {
-            migration.revision for migration in script.ScriptDirectory.from_config(alembic).walk_revisions()
-        }
-        with self.sole("migration", wait=True):
-            if self.is_sqlite:
-                with self.reading() as db:
-                    db.exec_driver_sql("PRAGMA journal_mode = WAL")
-            with self.writing() as db:
-                if version := _schema_version(db):
-                    if version not in known:
-                        raise Conflict(
-                            f"This collection has format {version}, from a newer Lookalike. Upgrade to open it."
-                        )
-                    db.execute(text("UPDATE collection SET revision = revision"))
-                alembic.attributes["connection"] = db
-                command.upgrade(alembic, "head")
+            try:
+                yield db.scalar(select(take(zlib.crc32(f"lookalike {name}".encode())))) is not False
+            finally:
+                if not db.invalidated:
+                    db.execute(select(func.pg_advisory_unlock_all()))
 
 
 def upsert(db: Connection, table: Table) -> Insert:
     """An insert that replaces the row with the same primary key."""
-    statement = (sqlite if db.dialect.name == "sqlite" else postgresql).insert(table)
+    return _upsert(db.dialect.name, table)
+
+
+@cache
+def _upsert(dialect: str, table: Table) -> Insert:
+    statement = (sqlite if dialect == "sqlite" else postgresql).insert(table)
     everything = {column.name: statement.excluded[column.name] for column in table.columns}
     return statement.on_conflict_do_update(index_elements=table.primary_key, set_=everything)  # type: ignore[no-any-return]
 
@@ -171,10 +168,12 @@ def batches(items: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:
     return (items[at : at + size] for at in range(0, len(items), size))
 
 
-def _schema_version(db: Connection) -> str | None:
-    if not sqlalchemy.inspect(db).has_table("alembic_version"):
-        return None
-    return db.scalar(text("SELECT version_num FROM alembic_version"))  # type: ignore[no-any-return]
+def _acquired(lock: filelock.BaseFileLock, wait: bool) -> bool:
+    try:
+        lock.acquire(blocking=wait, poll_interval=0.005)
+    except filelock.Timeout:
+        return False
+    return True
 
 
 def _configure_sqlite(connection: Any, _: object) -> None:

@@ -7,21 +7,13 @@ from itertools import islice
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, LargeBinary, Table, func, insert, select, tuple_
+from sqlalchemy import Column, Connection, DateTime, LargeBinary, Table, func, insert, select, tuple_
 
-from app.store import tables
+from app.store.tables import schema
+from app.store.tables.columns import TRANSIENT, Moment
 
-LASTING = (
-    tables.images,
-    tables.feature_values,
-    tables.failures,
-    tables.thumbnails,
-    tables.sources,
-    tables.sessions,
-    tables.rounds,
-    tables.classifiers,
-)
-"""Parents first. The other tables only coordinate running processes."""
+BACKED_UP = [table for table in schema.sorted_tables if table.info != TRANSIENT]
+"""A table comes after those that it refers to."""
 BATCH = 1000
 
 
@@ -36,31 +28,35 @@ def dump(db: Connection, table: Table) -> Iterator[bytes]:
     rows = db.execute(page).mappings().all()
     while rows:
         for row in rows:
-            yield orjson.dumps(
-                {str(name): value for name, value in row.items()}, _base64, orjson.OPT_APPEND_NEWLINE
-            )
-        rows = (
-            db.execute(page.where(tuple_(*key) > tuple(rows[-1][column] for column in key))).mappings().all()
-        )
+            plain = {str(name): value for name, value in row.items()}
+            yield orjson.dumps(plain, _base64, orjson.OPT_APPEND_NEWLINE)
+        last_key = tuple(rows[-1][column] for column in key)
+        rows = db.execute(page.where(tuple_(*key) > last_key)).mappings().all()
 
 
 def load(db: Connection, table: Table, lines: Iterable[bytes], overrides: Mapping[str, Any]) -> Iterator[int]:
-    """Insert dumped rows, yielding how many each step took."""
-    readers: dict[type, Callable[[str], Any]] = {
-        LargeBinary: base64.b64decode,
-        tables.Moment: datetime.fromisoformat,
-    }
-    encoded = {
-        column.name: readers[type(column.type)] for column in table.columns if type(column.type) in readers
-    }
+    """Insert dumped rows, yielding how many each step took. `overrides` replace the columns that they name."""
+    readers = {column.name: reader for column in table.columns if (reader := _reader(column))}
     fixed = {name: value for name, value in overrides.items() if name in table.columns}
-    parsed = map(orjson.loads, lines)
+
+    def parse(line: bytes) -> dict[str, Any]:
+        row: dict[str, Any] = orjson.loads(line)
+        decoded = {name: read(row[name]) for name, read in readers.items() if row[name] is not None}
+        return row | decoded | fixed
+
+    parsed = map(parse, lines)
     while rows := list(islice(parsed, BATCH)):
-        db.execute(
-            insert(table),
-            [row | {name: read(row[name]) for name, read in encoded.items()} | fixed for row in rows],
-        )
+        db.execute(insert(table), rows)
         yield len(rows)
+
+
+def _reader(column: Column[Any]) -> Callable[[str], Any] | None:
+    """How to read back a column that JSON holds as text."""
+    if isinstance(column.type, LargeBinary):
+        return base64.b64decode
+    if isinstance(column.type, Moment | DateTime):
+        return datetime.fromisoformat
+    return None
 
 
 def _base64(data: bytes) -> str:

@@ -7,9 +7,18 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, Protocol
+from typing import BinaryIO, NamedTuple, Protocol
 
 from app.errors import StorageFull, Unavailable
+
+CHUNK = 256 * 2**10
+
+
+class Stream(NamedTuple):
+    """A file that is read a piece at a time, so that a slow reader holds little memory."""
+
+    size: int
+    chunks: Iterator[bytes]
 
 
 class Files(Protocol):
@@ -17,6 +26,8 @@ class Files(Protocol):
         """Store the file whole, and durably, before returning."""
 
     def read(self, sha256: str) -> bytes | None: ...
+
+    def stream(self, sha256: str) -> Stream | None: ...
 
     def exists(self, sha256: str) -> bool: ...
 
@@ -46,6 +57,11 @@ class DiskFiles:
             return self._path(sha256).read_bytes()
         return None
 
+    def stream(self, sha256: str) -> Stream | None:
+        with disk_errors(), suppress(FileNotFoundError):
+            return stream_of(self._path(sha256).open("rb"))
+        return None
+
     def exists(self, sha256: str) -> bool:
         return self._path(sha256).exists()
 
@@ -64,6 +80,20 @@ class DiskFiles:
 
     def _path(self, sha256: str) -> Path:
         return self._folder / sha256[:2] / sha256
+
+
+def stream_of(file: BinaryIO) -> Stream:
+    """The whole of an open file, which is closed when the chunks end or are dropped."""
+
+    def chunks() -> Iterator[bytes]:
+        with file:
+            file.seek(0)
+            yield b""
+            yield from iter(lambda: file.read(CHUNK), b"")
+
+    started = chunks()
+    next(started)  # Only a generator that has started runs its `with` block to the end when it is dropped.
+    return Stream(os.fstat(file.fileno()).st_size, started)
 
 
 @contextmanager

@@ -1,14 +1,24 @@
-"""Image rows, with their thumbnails and tombstones."""
+"""Image rows."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
+import orjson
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, exc, func, insert, select, update
 
 from app.errors import Conflict, unknown_image
-from app.store.database import batches, upsert
-from app.store.tables import discarded_files, images, now, thumbnails, tombstones
+from app.store import file_uses
+from app.store.database import batches
+from app.store.tables.collection import tombstones
+from app.store.tables.columns import now
+from app.store.tables.features import feature_values
+from app.store.tables.images import images
+
+FACTS = "facts"
+"""The feature whose values are read with every image."""
 
 
 class Image(NamedTuple):
@@ -22,18 +32,36 @@ class Image(NamedTuple):
     tags: list[str]
     metadata: dict[str, Any]
     in_place: bool
+    """Whether the original is the user's own file, and not one in the store."""
     created_at: datetime
+    path: bytes | None = None
+    """Where an in-place original lies."""
+    missing: bool = False
+    """Whether that original was absent at the last scan."""
+    encoded_facts: bytes | None = None
+    """The values of the feature `facts`. Saving an image leaves them alone."""
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What the file says about itself. It is empty until that has been read."""
+        return dict(orjson.loads(self.encoded_facts or b"{}"))
+
+    @property
+    def original(self) -> Path | None:
+        return Path(os.fsdecode(self.path)) if self.path else None
 
 
-_IMAGES = select(*(images.c[field] for field in Image._fields))
+COLUMNS = Image._fields[:-1]
+_WITH_FACTS = images.outerjoin(
+    feature_values, (feature_values.c.image_id == images.c.id) & (feature_values.c.feature == FACTS)
+)
+_IMAGES = select(*(images.c[name] for name in COLUMNS), feature_values.c.data).select_from(_WITH_FACTS)
 _BY_IDS = _IMAGES.where(images.c.id.in_(bindparam("batch", expanding=True)))
 _BY_KEYS = _IMAGES.where(images.c.key.in_(bindparam("batch", expanding=True)))
-_TWIN = _IMAGES.where(images.c.sha256 == bindparam("sha256"), images.c.name == bindparam("name")).order_by(
-    "id"
-)
+_BY_BYTES = _IMAGES.where(images.c.sha256 == bindparam("sha256"))
+_BY_BYTES_AND_NAME = _BY_BYTES.where(images.c.name == bindparam("name")).order_by(images.c.id)
 _INSERT = insert(images).returning(images.c.id)
 _UPDATE = update(images).where(images.c.id == bindparam("image_id"))
-_THUMBNAIL = select(thumbnails.c.data).where(thumbnails.c.image_id == bindparam("id"))
 
 
 def by_ids(db: Connection, ids: Sequence[int]) -> dict[int, Image]:
@@ -57,28 +85,32 @@ def get(db: Connection, id_or_key: int | str) -> Image:
     return Image(*row)
 
 
-def twins(db: Connection, sha256: str, name: str) -> list[Image]:
-    """The images with these bytes and this name."""
-    return [Image(*row) for row in db.execute(_TWIN, {"sha256": sha256, "name": name})]
+def ids_with_bytes(db: Connection, sha256: str) -> list[int]:
+    return sorted(db.scalars(select(images.c.id).where(images.c.sha256 == sha256)))
 
 
-def exist(db: Connection) -> bool:
-    return db.scalar(select(images.c.id).limit(1)) is not None
+def with_bytes_and_name(db: Connection, sha256: str, name: str) -> list[Image]:
+    return [Image(*row) for row in db.execute(_BY_BYTES_AND_NAME, {"sha256": sha256, "name": name})]
 
 
 def column(db: Connection, which: ColumnElement[Any], ids: Sequence[int]) -> Iterator[tuple[int, Any]]:
+    """Each image's id, with its value in one column of the table."""
     for batch in batches(ids):
         yield from db.execute(select(images.c.id, which).where(images.c.id.in_(batch)))
 
 
+def count_in_place(db: Connection) -> int:
+    return db.execute(select(func.count()).where(images.c.in_place)).scalar_one()
+
+
 def add(db: Connection, image: Image, revision: int) -> Image:
     """Insert the image under a new id, whatever id it has now."""
-    columns = _columns(image) | {"revision": revision, "values_revision": revision}
-    return image._replace(id=db.execute(_INSERT, columns).scalar_one())
+    row = _row(image) | {"revision": revision, "values_revision": revision}
+    return image._replace(id=db.execute(_INSERT, row).scalar_one())
 
 
 def save(db: Connection, changed: Iterable[Image], revision: int) -> None:
-    rows = [_columns(image) | {"image_id": image.id, "revision": revision} for image in changed]
+    rows = [_row(image) | {"image_id": image.id, "revision": revision} for image in changed]
     try:
         if rows:
             db.execute(_UPDATE, rows)
@@ -86,69 +118,19 @@ def save(db: Connection, changed: Iterable[Image], revision: int) -> None:
         raise Conflict("Another image has that key. Choose another, or first remove it there.") from None
 
 
-def stamp_values(db: Connection, image_id: int, revision: int) -> None:
-    db.execute(_UPDATE, {"image_id": image_id, "values_revision": revision})
+def stamp(db: Connection, ids: Sequence[int], revision: int, *, for_indexes: bool) -> None:
+    """Tell followers that these images' values have changed. Without `for_indexes`, only filters hear of it."""
+    stamps = {"revision": revision, "values_revision": revision} if for_indexes else {"revision": revision}
+    for batch in batches(ids):
+        db.execute(update(images).where(images.c.id.in_(batch)).values(stamps))
 
 
 def remove(db: Connection, image: Image, revision: int) -> None:
     db.execute(delete(images).where(images.c.id == image.id))
     db.execute(insert(tombstones).values(image_id=image.id, revision=revision, deleted_at=now()))
-    discard_file(db, image)
-
-
-def thumbnail(db: Connection, image_id: int) -> bytes:
-    data: bytes | None = db.scalar(_THUMBNAIL, {"id": image_id})
-    if data is None:
-        raise unknown_image(image_id)
-    return data
-
-
-def with_thumbnails(db: Connection, ids: Sequence[int]) -> set[int]:
-    return set(db.scalars(select(thumbnails.c.image_id).where(thumbnails.c.image_id.in_(ids))))
-
-
-def add_thumbnail(db: Connection, image_id: int, data: bytes) -> None:
-    db.execute(insert(thumbnails), {"image_id": image_id, "data": data})
-
-
-def remove_thumbnail(db: Connection, image_id: int) -> None:
-    db.execute(delete(thumbnails).where(thumbnails.c.image_id == image_id))
-
-
-def discard_file(db: Connection, image: Image) -> None:
-    """Note that the image's file may be unused. Files are removed only after the commit that frees them."""
     if not image.in_place:
-        db.execute(upsert(db, discarded_files), {"sha256": image.sha256})
+        file_uses.discard(db, image.sha256)
 
 
-def any_discarded_files(db: Connection) -> bool:
-    return db.scalar(select(discarded_files).limit(1)) is not None
-
-
-def take_unused_files(db: Connection) -> list[str]:
-    """The discarded files that no image uses. Hold the revision lock until they are removed."""
-    discarded = db.scalars(delete(discarded_files).returning(discarded_files.c.sha256)).all()
-    return [sha256 for sha256 in discarded if not uses_file(db, sha256)]
-
-
-def uses_file(db: Connection, sha256: str) -> bool:
-    return (
-        db.scalar(select(images.c.id).where(images.c.sha256 == sha256, ~images.c.in_place).limit(1))
-        is not None
-    )
-
-
-def is_discarded(db: Connection, sha256: str) -> bool:
-    return db.scalar(select(discarded_files).where(discarded_files.c.sha256 == sha256)) is not None
-
-
-def stored_files(db: Connection) -> Sequence[str]:
-    return db.scalars(select(images.c.sha256).where(~images.c.in_place).distinct()).all()
-
-
-def count_in_place(db: Connection) -> int:
-    return db.execute(select(func.count()).where(images.c.in_place)).scalar_one()
-
-
-def _columns(image: Image) -> dict[str, Any]:
-    return dict(zip(Image._fields[1:], image[1:], strict=True))
+def _row(image: Image) -> dict[str, Any]:
+    return {name: getattr(image, name) for name in COLUMNS if name != "id"}

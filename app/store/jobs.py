@@ -7,7 +7,8 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, select
 
 from app.store.database import upsert
-from app.store.tables import jobs, now
+from app.store.tables.collection import jobs
+from app.store.tables.columns import now
 
 
 def put(db: Connection, job_id: str, progress: dict[str, Any]) -> None:

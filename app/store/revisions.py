@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Column, Connection, bindparam, delete, func, insert, select, update
 
-from app.store.tables import checkpoints, collection, images, tombstones
+from app.store.tables.collection import checkpoints, collection, tombstones
+from app.store.tables.images import images
 
 _HEAD = select(collection)
 _ADVANCE = update(collection).values(revision=collection.c.revision + 1).returning(collection)
@@ -19,13 +20,12 @@ _REMOVED = select(tombstones.c.image_id).where(tombstones.c.revision > bindparam
 
 
 class Head(NamedTuple):
+    """The collection's one row."""
+
     uid: str
     revision: int
     horizon: int
-    wanted: list[str]
-    active: list[str]
-    model: str | None
-    model_folder: str | None
+    catalogue_token: str
 
 
 class Changes(NamedTuple):
@@ -76,3 +76,7 @@ def checkpoint(db: Connection, token: str) -> int | None:
     """The revision that a token stands for. Another database, or an older copy of this one, has none."""
     revision: int | None = db.scalar(select(checkpoints.c.revision).where(checkpoints.c.token == token))
     return revision
+
+
+def all_image_ids(db: Connection) -> Sequence[int]:
+    return db.scalars(select(images.c.id).order_by(images.c.id)).all()

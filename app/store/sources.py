@@ -8,7 +8,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Executable, delete, or_, select
 
 from app.store.database import batches, upsert
-from app.store.tables import images, sources
+from app.store.tables.folders import sources
+from app.store.tables.images import images
 
 _KNOWN = select(
     sources.c.path, sources.c.size, sources.c.modified_ns, images.c.id, images.c.in_place
@@ -50,10 +51,6 @@ def under(db: Connection, root: bytes) -> list[Known]:
 
 def at(db: Connection, path: bytes) -> Known | None:
     return next(iter(_known(db, _KNOWN.where(sources.c.path == path))), None)
-
-
-def of_image(db: Connection, image_id: int) -> list[Known]:
-    return _known(db, _KNOWN.where(sources.c.image_id == image_id))
 
 
 def in_place_with(db: Connection, sha256: str, modified_ns: int) -> list[Known]:

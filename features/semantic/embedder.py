@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,11 @@ class Embedder:
 
     def __reduce__(self) -> tuple[Callable[..., "Embedder"], tuple[str, Path, Path | None]]:
         return shared_embedder, (self.model.repository, self.cache, self.folder)
+
+    @property
+    def is_installed(self) -> bool:
+        """Whether the libraries that run a model are there. Ranking by stored values needs none of them."""
+        return find_spec("onnxruntime") is not None
 
     def load(self) -> None:
         """Make the image tower ready: download, convert and warm it up, as far as is still needed."""

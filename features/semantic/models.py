@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from features.descriptor import FeatureUnavailable
+
 WEIGHTS = "model.safetensors"
 TOKENIZER = "tokenizer.json"
 TEXT_TOKENS = 64
 
 
-class ModelUnavailable(Exception):
+class ModelUnavailable(FeatureUnavailable):
     """A model that cannot be loaded. The message names the cause and the remedy."""
 
 

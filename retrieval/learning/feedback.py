@@ -1,12 +1,13 @@
 """Relevance feedback: from graded images to a new query point and two levels of weights."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from retrieval.learning.ridge import ridge
-from retrieval.metric import Doubles, Floats, Layout, Metric
+from retrieval.metric import Doubles, Floats, Ids, Layout, Metric
+from retrieval.scan.index import Index
 
 BACKGROUND = 256
 """How many unjudged images a method wants to see."""
@@ -57,6 +58,20 @@ class Sample:
         rows, shares = self.rows[liked], self.grades[liked] / self.grades[liked].sum()
         mean = shares @ rows
         return mean, shares @ (rows - mean) ** 2
+
+
+def gather_evidence(
+    index: Index,
+    start: Metric,
+    start_is_example: bool,
+    prior: Doubles,
+    marked: Ids,
+    grades: Doubles,
+    query_ids: Sequence[int] = (),
+) -> Evidence:
+    """The evidence of some marks, with a background drawn from the images that are neither marked nor the query."""
+    unjudged = index.sample(BACKGROUND, excluding=np.append(marked, np.array(query_ids, np.int64)))
+    return Evidence(start, start_is_example, prior, index.vectors(marked), grades, index.vectors(unjudged))
 
 
 def learn(method: str, evidence: Evidence) -> Metric:

@@ -20,18 +20,27 @@ Fetch = Callable[[Ids], Floats]
 SAMPLE = 8192
 
 
-def write_snapshot(folder: Path, ids: Ids, fetch: Fetch, weights: Doubles) -> None:
-    """Write the vectors of the ascending `ids`, arranged to suit searches with about these weights."""
-    sample = np.nan_to_num(fetch(ids[:: 1 + len(ids) // SAMPLE]))
+def write_snapshot(folder: Path, ids: Ids, fetch: Fetch, weights: Doubles, mean: Doubles) -> None:
+    """Write the vectors of the ascending `ids`, arranged to suit searches with about these weights.
+
+    A missing value is coded as the reference `mean`. Images lie farther from any point on average than their
+    mean does, so such a code never overstates the distance, and the scan stays exact.
+    """
+
+    def filled(vectors: Floats) -> Floats:
+        return np.where(np.isnan(vectors), mean.astype(np.float32), vectors)
+
+    sample = filled(fetch(ids[:: 1 + len(ids) // SAMPLE]))
     scale = np.sqrt(weights).astype(np.float32)
-    digests, points, low, high = _survey(ids, fetch, scale[:, None] * principal_axes(sample * scale))
+    axes = scale[:, None] * principal_axes(sample * scale)
+    digests, points, low, high = _survey(_by_tile(ids, fetch), filled, axes)
     _, firsts, kinds = np.unique(digests, return_index=True, return_inverse=True)
     order = similar_together(points[firsts])
     rows = np.argsort(order)[kinds]
     step = np.maximum(high - low, 1e-6) / 255
 
     def encode(vectors: Floats) -> NDArray[np.uint8]:
-        return np.asarray(np.rint((np.nan_to_num(vectors) - low) / step), np.uint8)
+        return np.asarray(np.rint((filled(vectors) - low) / step), np.uint8)
 
     tiles, width = -(-len(order) // TILE), len(weights)
     centres = np.empty((tiles, width), np.float32)
@@ -59,12 +68,14 @@ def write_snapshot(folder: Path, ids: Ids, fetch: Fetch, weights: Doubles) -> No
     (folder / CHECKSUMS).write_text(json.dumps(checksums(folder)))
 
 
-def _survey(ids: Ids, fetch: Fetch, axes: Floats) -> tuple[NDArray[np.bytes_], Floats, Floats, Floats]:
+def _survey(
+    tiles: Iterator[Floats], filled: Callable[[Floats], Floats], axes: Floats
+) -> tuple[NDArray[np.bytes_], Floats, Floats, Floats]:
     """Each vector's digest and its place along the axes, and the least and greatest of each component."""
     digests, points, extremes = [], [], []
-    for vectors in _by_tile(ids, fetch):
+    for vectors in tiles:
         digests.append(np.array([hashlib.sha256(row).digest() for row in vectors]))
-        known = np.nan_to_num(vectors)
+        known = filled(vectors)
         points.append(known @ axes)
         extremes += [known.min(axis=0), known.max(axis=0)]
     return np.concatenate(digests), np.concatenate(points), np.min(extremes, axis=0), np.max(extremes, axis=0)

@@ -2,10 +2,11 @@
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from numba import config
 from numpy.typing import NDArray
 
 from retrieval.metric import Doubles, Floats, Ids, Layout, Mask, Metric
+from retrieval.scan.build import write_snapshot
 from retrieval.scan.kernel import TILE, Best, Rows, Target, scan_rows, scan_tiles
 from retrieval.scan.snapshot import Snapshot
 
@@ -27,56 +29,76 @@ class Neighbours(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Index:
-    """Vectors by positive id. An index never changes, so any number of threads may search it."""
+    """Vectors by positive id. An index never changes, so any number of threads may search it.
 
-    snapshot: Snapshot
-    recent_ids: Ids
+    Callers deal only in ids, masks by id and metrics. How the rows are laid out is private.
+    """
+
+    _snapshot: Snapshot
+    _recent_ids: Ids
     """Of the rows after the snapshot's. A row that was replaced or removed has the id 0."""
-    recent_vectors: Floats
+    _recent_vectors: Floats
     """With room to grow, and shared with the index that `updated` returns."""
-    rows: NDArray[np.int32]
+    _rows: NDArray[np.int32]
     """Each id's row, counting on from the snapshot's rows into the recent ones; -1 if it has none."""
 
     @classmethod
-    def over(cls, snapshot: Snapshot) -> Self:
+    def empty(cls, width: int) -> Self:
+        return cls._over(Snapshot.empty(width))
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """Map the snapshot in a folder. Raises DamagedSnapshot."""
+        return cls._over(Snapshot.read(folder))
+
+    @classmethod
+    def _over(cls, snapshot: Snapshot) -> Self:
         rows = np.full(snapshot.ids.max(initial=0) + 1, -1, np.int32)
         rows[snapshot.ids] = np.repeat(np.arange(len(snapshot.vectors)), np.diff(snapshot.starts))
         return cls(snapshot, np.empty(0, np.int64), np.empty((0, len(snapshot.low)), np.float32), rows)
 
     @classmethod
     def of(cls, ids: Ids, vectors: Floats) -> Self:
-        return cls.over(Snapshot.empty(vectors.shape[1])).updated(ids, vectors)
+        return cls.empty(vectors.shape[1]).updated(ids, vectors)
+
+    def write(self, folder: Path, layout: Layout, feature_weights: Doubles) -> None:
+        """Write all rows as one snapshot, arranged to suit searches with about these weights."""
+        write_snapshot(folder, self.ids, self.vectors, layout.spread(feature_weights), layout.mean)
 
     def updated(self, ids: Ids, vectors: Floats) -> Self:
-        """This index with rows added or replaced. Only the newest index of a line may be updated."""
-        used = len(self.recent_ids)
-        store = self.recent_vectors
+        """This index with rows added or replaced.
+
+        The result writes into spare room that it shares with this index. So make the next update on the
+        result: a second update of this index would overwrite the result's rows.
+        """
+        used = len(self._recent_ids)
+        store = self._recent_vectors
         if not used:  # no copy, since a rebuild brings every row at once
             store = np.ascontiguousarray(vectors, np.float32)
         else:
             if used + len(ids) > len(store):
                 store = np.empty((2 * (used + len(ids)), store.shape[1]), np.float32)
-                store[:used] = self.recent_vectors[:used]
+                store[:used] = self._recent_vectors[:used]
             store[used : used + len(ids)] = vectors
         rest = self.without(ids)
-        rows = np.pad(rest.rows, (0, max(0, ids.max(initial=0) + 1 - len(rest.rows))), constant_values=-1)
-        rows[ids] = len(self.snapshot.vectors) + used + np.arange(len(ids))
-        return replace(self, recent_ids=np.append(rest.recent_ids, ids), recent_vectors=store, rows=rows)
+        rows = np.pad(rest._rows, (0, max(0, ids.max(initial=0) + 1 - len(rest._rows))), constant_values=-1)
+        rows[ids] = len(self._snapshot.vectors) + used + np.arange(len(ids))
+        return replace(self, _recent_ids=np.append(rest._recent_ids, ids), _recent_vectors=store, _rows=rows)
 
     def without(self, ids: Ids) -> Self:
         ids = ids[self.holds(ids)]
         if not len(ids):
             return self
-        rows, recent_ids = self.rows.copy(), self.recent_ids.copy()
-        recent = rows[ids] - len(self.snapshot.vectors)
+        rows, recent_ids = self._rows.copy(), self._recent_ids.copy()
+        recent = rows[ids] - len(self._snapshot.vectors)
         recent_ids[recent[recent >= 0]] = 0
         rows[ids] = -1
-        return replace(self, recent_ids=recent_ids, rows=rows)
+        return replace(self, _recent_ids=recent_ids, _rows=rows)
 
     @cached_property
     def present(self) -> Mask:
         """By id."""
-        return self.rows >= 0
+        return self._rows >= 0
 
     @cached_property
     def ids(self) -> Ids:
@@ -86,42 +108,54 @@ class Index:
         return int(np.count_nonzero(self.present))
 
     @property
+    def recent_rows(self) -> int:
+        """Rows that are not in the snapshot, and so are scanned in full."""
+        return len(self._recent_ids)
+
+    @property
     def stale_rows(self) -> int:
         """Images in the snapshot that were replaced or removed since."""
-        return len(self.snapshot.ids) + int(np.count_nonzero(self.recent_ids)) - len(self)
+        return len(self._snapshot.ids) + int(np.count_nonzero(self._recent_ids)) - len(self)
 
     @property
     def resident_bytes(self) -> int:
         """What every search may touch. The snapshot's floats can stay on disk."""
-        snapshot, recent = self.snapshot, self.recent_vectors[: len(self.recent_ids)]
+        snapshot, recent = self._snapshot, self._recent_vectors[: len(self._recent_ids)]
         held = (
             snapshot.ids,
             snapshot.starts,
             snapshot.codes,
             snapshot.centres,
             recent,
-            self.rows,
+            self._rows,
             self.present,
             self.ids,
         )
         return sum(array.nbytes for array in held)
 
     def holds(self, ids: Ids) -> Mask:
-        return self.rows[np.where(ids < len(self.rows), ids, 0)] >= 0
+        return self._rows[np.where(ids < len(self._rows), ids, 0)] >= 0
 
     def vectors(self, ids: Ids) -> Floats:
         """The rows of ids that the index holds."""
-        rows = self.rows[ids]
-        recent = rows >= len(self.snapshot.vectors)
-        vectors = np.empty((len(ids), self.recent_vectors.shape[1]), np.float32)
-        vectors[~recent] = self.snapshot.vectors[rows[~recent]]
-        vectors[recent] = self.recent_vectors[rows[recent] - len(self.snapshot.vectors)]
+        rows = self._rows[ids]
+        recent = rows >= len(self._snapshot.vectors)
+        vectors = np.empty((len(ids), self._recent_vectors.shape[1]), np.float32)
+        vectors[~recent] = self._snapshot.vectors[rows[~recent]]
+        vectors[recent] = self._recent_vectors[rows[recent] - len(self._snapshot.vectors)]
         return vectors
 
-    def chunks(self) -> Iterator[Floats]:
-        """Every row in order, without copying. `rows` says which of them count, and for whom."""
-        for vectors in (self.snapshot.vectors, self.recent_vectors[: len(self.recent_ids)]):
-            yield from (vectors[start : start + CHUNK] for start in range(0, len(vectors), CHUNK))
+    def scores(self, score: Callable[[Floats], Doubles]) -> Doubles:
+        """What a function of vectors gives for every image, by id. It is NaN for an id that has no image."""
+        chunks = (
+            vectors[start : start + CHUNK]
+            for vectors in (self._snapshot.vectors, self._recent_vectors[: len(self._recent_ids)])
+            for start in range(0, len(vectors), CHUNK)
+        )
+        # The scanners' own pool is not used, as searches would wait behind this long queue.
+        with ThreadPoolExecutor(config.NUMBA_NUM_THREADS) as pool:
+            by_row = np.concatenate([*pool.map(score, chunks), [np.nan]])
+        return np.asarray(by_row[self._rows])  # The row -1 is the NaN at the end.
 
     def sample(self, count: int, excluding: Ids) -> Ids:
         """Up to `count` ids, drawn with a fixed seed."""
@@ -136,9 +170,11 @@ class Index:
         allowed = self.present.copy() if allowed is None else allowed & self.present
         # A little over, so that a distance that was reported before is still within itself after squaring.
         bound = np.array([max_distance * max_distance * (1 + 1e-12)])
-        target = Target(metric.point.astype(np.float64), metric.weights, allowed, k, bound)
-        best = scan_rows(target, self.recent_ids, self.recent_vectors)
-        allowed[self.recent_ids] = False  # the snapshot may hold their former vectors
+        target = Target(
+            metric.point.astype(np.float64), metric.weights, metric.expected_squares, allowed, k, bound
+        )
+        best = scan_rows(target, self._recent_ids, self._recent_vectors)
+        allowed[self._recent_ids] = False  # the snapshot may hold their former vectors
         best += self._search_snapshot(target, metric)
         nearest = heapq.nlargest(k, best)
         return Neighbours(
@@ -147,7 +183,7 @@ class Index:
         )
 
     def _search_snapshot(self, target: Target, metric: Metric) -> Best:
-        snapshot = self.snapshot
+        snapshot = self._snapshot
         sketch = snapshot.sketch(metric)
         rows = Rows(snapshot.vectors, snapshot.ids, snapshot.starts)
         tiles = snapshot.nearest_tiles(sketch)
@@ -164,7 +200,7 @@ class Index:
 def compile_scan() -> None:
     """Run both kernels on no rows, so that the first search does not wait for the compiler."""
     layout = Layout(("any",), (1,), np.zeros(1), np.ones(1))
-    Index.over(Snapshot.empty(1)).search(Metric(layout, np.zeros(1), np.ones(1), np.ones(1)), 1)
+    Index.empty(1).search(Metric(layout, np.zeros(1), np.ones(1), np.ones(1)), 1)
 
 
 @cache

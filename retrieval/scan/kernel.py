@@ -25,6 +25,8 @@ class Target(NamedTuple):
 
     point: Doubles
     weights: Doubles
+    expected_squares: Doubles
+    """What each component adds for an image that lacks it."""
     allowed: Mask
     """By id."""
     k: int
@@ -124,13 +126,26 @@ def _squared_distance(target: Target, vector: Floats) -> float:
     for k in range(len(vector)):
         gap = vector[k] - target.point[k]
         squared += target.weights[k] * gap * gap if target.weights[k] > 0 else 0.0
-    return squared
+    return _squared_distance_with_gaps(target, vector) if np.isnan(squared) else squared
+
+
+@compiled
+def _squared_distance_with_gaps(target: Target, vector: Floats) -> float:
+    """For an image that lacks some features. It is NaN if the image lacks all that have weight."""
+    squared = known_weight = 0.0
+    for k in range(len(vector)):
+        if np.isnan(vector[k]):
+            squared += target.expected_squares[k]
+        else:
+            squared += target.weights[k] * (vector[k] - target.point[k]) ** 2
+            known_weight += target.weights[k]
+    return squared if known_weight > 0 else np.nan
 
 
 @compiled
 def _offer(target: Target, best: Best, image_id: int, squared: float) -> bool:
     """Whether the image is among the best so far."""
-    if not squared <= target.bound[0]:  # also true of NaN: the image lacks a feature that has weight
+    if not squared <= target.bound[0]:  # This is also true of NaN.
         return False
     if len(best) < target.k:
         heapq.heappush(best, (-squared, -image_id))

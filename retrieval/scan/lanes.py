@@ -3,12 +3,17 @@
 As a plain loop it runs at half the speed, since the compiler must check at every block whether its arrays overlap.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from retrieval.metric import Floats
 
 BLOCK = 64
 """Rows that are summed, and abandoned, together: one cache line of one component."""
@@ -21,14 +26,26 @@ _BYTES, _SINGLES, _WORD = (
 _FUSED = ("contract",)
 
 
+def add_squares_plainly(
+    sums: Floats,
+    codes: NDArray[np.uint8],
+    places: Sequence[int],
+    gains: Sequence[float],
+    offsets: Sequence[float],
+    reach: float,
+) -> bool:
+    """Add some components' squares to a block's sums, and say whether any row is still within reach.
+
+    This is the definition that the tests hold `add_squares` to.
+    """
+    for place, gain, offset in zip(places, gains, offsets, strict=True):
+        sums[:BLOCK] += (codes[place : place + BLOCK] * np.float32(gain) - np.float32(offset)) ** 2
+    return bool(np.any(sums[:BLOCK] <= reach))
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def add_squares(_: Any, sums: Any, codes: Any, places: Any, gains: Any, offsets: Any, reach: Any) -> Any:
-    """With `sums` and `codes` as addresses, and the rest but `reach` as tuples:
-
-    for place, gain, offset in zip(places, gains, offsets):
-        sums[:BLOCK] += (codes[place : place + BLOCK] * gain - offset) ** 2
-    return any(sums[:BLOCK] <= reach)
-    """
+    """Does what `add_squares_plainly` does, with `sums` and `codes` as addresses and the next three as tuples."""
 
     def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
         def every_lane(number: Any) -> Any:

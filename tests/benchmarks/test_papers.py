@@ -1,6 +1,6 @@
 import numpy as np
 
-from app.services.evaluation.labelled import Labelled
+from app.evaluation.labelled import Labelled
 from benchmarks import papers
 from features.descriptor import Descriptor
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-
 from app.services.options import parse_condition
+
 from retrieval.filters import Column
 
 VALUES = {

@@ -9,13 +9,17 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx
 import uvicorn
 
-from app.api.main import create_app
+from app.api.application import create_app
 from app.api.protocol import SERVER
+from app.runtime import Runtime
 from app.services.collection import Collection
+from app.services.maintenance.starting import declare
+from features.registry import BUILT_IN
 from tests.support.pictures import photo
 
 COMMAND = str(Path(sys.executable).with_name("lookalike"))
@@ -78,19 +82,34 @@ def eventually(condition, seconds=90):
     return result
 
 
+class Opened(NamedTuple):
+    collection: Collection
+    runtime: Runtime
+
+
 @contextmanager
-def serving(settings, folder=None, features=None):
-    """A client of the application, served by a thread of this process. `client.collection` is what it serves."""
-    collection = Collection(settings, features=features)
-    collection.declare_features()
-    config = uvicorn.Config(create_app(collection, folder), port=0, **SERVER)
+def opened(settings, *, declared=False, watchers=(), features=BUILT_IN):
+    """A collection and a runtime, as a command has them. With `declared`, it is ready to take images."""
+    with Runtime(settings, watchers, features) as runtime, Collection(settings, runtime) as collection:
+        if declared:
+            declare(collection.database, runtime.installed, settings)
+        yield Opened(collection, runtime)
+
+
+@contextmanager
+def serving(settings, *folders, features=BUILT_IN):
+    """A client of the application, served by a thread of this process. It has its `collection` and `runtime`."""
+    runtime = Runtime(settings, features=features)
+    collection = Collection(settings, runtime)
+    declare(collection.database, runtime.installed, settings, serving=True)
+    config = uvicorn.Config(create_app(settings, collection, runtime, folders), port=0, **SERVER)
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run)
     thread.start()
     try:
         eventually(lambda: server.started or not thread.is_alive())
         with Client(f"http://127.0.0.1:{server.servers[0].sockets[0].getsockname()[1]}") as client:
-            client.collection = collection
+            client.collection, client.runtime = collection, runtime
             yield client
     finally:
         server.should_exit = True

@@ -5,8 +5,11 @@ import numpy as np
 import pytest
 from sqlalchemy import func, select, update
 
-from app.services.upkeep import tidy
-from app.store import tables
+from app.services.maintenance.background import tidy
+from app.services.search import rounds
+from app.store.tables import sessions as tables
+from app.store.tables.columns import now
+from retrieval.learning.feedback import learn
 from tests.support.pictures import photo
 from tests.support.servers import ids, refusal, serving
 
@@ -180,8 +183,48 @@ def test_a_session_outlives_a_restart_and_its_images(settings):
 def test_an_expired_session_is_unknown_and_then_cleared(service):
     session = service.feedback(query_id=service.add(photo(1)))["session_id"]
     with service.collection.database.writing() as db:
-        db.execute(update(tables.sessions).values(expires_at=tables.now() - timedelta(seconds=1)))
+        db.execute(update(tables.sessions).values(expires_at=now() - timedelta(seconds=1)))
     assert refusal(service.get(f"/sessions/{session}"))[0] == 404
     tidy(service.collection)
     with service.collection.database.reading() as db:
         assert db.scalar(select(func.count()).select_from(tables.rounds)) == 0
+
+
+def test_a_round_stores_only_the_marks_that_it_changed(service):
+    query, *others = service.add_photos(range(5))
+    session = service.feedback(query_id=query, relevant=others)["session_id"]
+    service.feedback(session_id=session, relevant=others[1:], grades={others[0]: 0})
+    with service.collection.database.reading() as db:
+        changes = select(tables.marks.c.image_id, tables.marks.c.grade).where(tables.marks.c.round == 2)
+        assert db.execute(changes).all() == [(others[0], 0)]
+    assert len(state(service, session)["marks"]) == 3
+    service.call("POST", f"/sessions/{session}/undo")
+    assert len(state(service, session)["marks"]) == 4
+
+
+def test_other_writers_go_on_while_a_round_is_learned(sqlite_settings, monkeypatch):
+    def learn_beside_a_write(*arguments):
+        service.call("PATCH", f"/images/{good}", json={"add_tags": ["meanwhile"]})
+        return learn(*arguments)
+
+    monkeypatch.setattr(rounds, "learn", learn_beside_a_write)
+    with serving(sqlite_settings) as service:
+        query, good = service.add_photos([1, 2])
+        session = service.feedback(query_id=query)["session_id"]
+        assert service.feedback(session_id=session, relevant=[good])["results"][0]["tags"] == ["meanwhile"]
+
+
+def test_several_examples_are_one_query_and_open_one_session(service):
+    red, other_red = service.add_photos([1, 2], "red", "discs")
+    blue, other_blue = service.add_photos([3, 4], "blue", "bars")
+    green = service.add(photo(5, "green"))
+    assert service.nearest(id=red)[0] == other_red
+    both = service.nearest(id=[red, blue])
+    assert (sorted(both[:2]), both[2:]) == ([other_red, other_blue], [green])
+
+    opened = service.call("POST", "/sessions", json={"id": [red, blue]})
+    assert (ids(opened), state(service, opened["session_id"])["query_ids"]) == (both, [red, blue])
+    assert sorted(ids(service.feedback(session_id=opened["session_id"], irrelevant=[green]))) == sorted(
+        both[:2]
+    )
+    assert refusal(service.get(f"/query?id={red}&id={blue}&region=0,0,1,1"))[0] == 422

@@ -146,3 +146,27 @@ def test_copies_form_groups_that_follow_changes(service):
     first = service.call("GET", "/duplicates?limit=1")
     second = service.call("GET", f"/duplicates?cursor={first['next_cursor']}")
     assert [group["ids"] for group in first["groups"] + second["groups"]] == [copies[1:], [other, twin]]
+
+
+def test_one_patch_swaps_two_keys_and_another_names_every_unknown_key(service):
+    a, b = service.add(photo(1), key="a"), service.add(photo(2), key="b")
+    swapped = service.call("PATCH", "/images", json=[{"id": a, "key": "b"}, {"id": b, "key": "a"}])["images"]
+    assert [image["key"] for image in swapped] == ["b", "a"]
+    status, detail = refusal(service.patch("/images", json=[{"key": key} for key in ("x", "a", "y")]))
+    assert (status, "'x'" in detail, "'y'" in detail, "'a'" in detail) == (404, True, True, False)
+
+
+def test_many_images_are_removed_in_one_step_or_not_at_all(service):
+    a, _, kept = service.add(photo(1)), service.add(photo(2), key="b"), service.add(photo(3))
+    assert refusal(service.post("/images/delete", json={"ids": [a, 99]}))[0] == 404
+    assert service.total() == 3
+    assert service.call("POST", "/images/delete", json={"ids": [a, a], "keys": ["b"]}) == {"removed": 2}
+    assert [image["id"] for image in service.call("GET", "/images")["images"]] == [kept]
+
+
+def test_a_preview_is_an_upright_jpeg_of_at_most_2048_pixels(service):
+    turned = Image.Exif()
+    turned[0x0112] = 6
+    image = service.upload(encode(scene(1, size=(3000, 1500)), "TIFF", exif=turned)).json()
+    with Image.open(io.BytesIO(service.get(image["preview_url"]).content)) as preview:
+        assert (preview.format, preview.size, dict(preview.getexif())) == ("JPEG", (1024, 2048), {})

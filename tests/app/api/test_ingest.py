@@ -10,7 +10,7 @@ from tests.support.servers import refusal
 
 
 def stored_files(service):
-    return set(service.collection.files.names())
+    return set(service.collection.files.storage.names())
 
 
 def test_an_upload_is_described_stored_and_searchable(service):

@@ -33,7 +33,7 @@ def test_an_id_a_key_and_an_upload_rank_alike_and_write_nothing(service):
     assert service.nearest(key="k") == by_id
     assert ids(service.call("POST", "/query", files={"file": ("q", photo(0))})) == [query, *by_id]
     assert ids(service.call("POST", "/query?k=2&offset=1", content=photo(0))) == by_id[:2]
-    assert service.total() == len(set(service.collection.files.names())) == 8
+    assert service.total() == len(set(service.collection.files.storage.names())) == 8
 
 
 def test_features_keep_their_default_proportions(service):
@@ -55,8 +55,8 @@ def test_ties_appear_once_each_across_pages(service):
 def test_a_filter_applies_before_the_cut(service):
     query = service.add(photo(0))
     labels = [{"tags": ["far"] * (n >= 4990), "metadata": {"n": n}} for n in range(5000)]
-    added = add_blends(service.collection, photo(0), photo(1), np.linspace(0, 1, 5000), labels)
-    service.collection.maintain_index()
+    added = add_blends(service, photo(0), photo(1), np.linspace(0, 1, 5000), labels)
+    service.collection.maintain_indexes()
     assert service.nearest(id=query, tag="far", features="color_histogram") == added[-10:]
     assert (
         service.nearest(id=query, where=["n>=3000", "n<3002"], features="color_histogram") == added[3000:3002]
@@ -65,7 +65,7 @@ def test_a_filter_applies_before_the_cut(service):
 
 def test_a_flood_of_copies_collapses_to_one_result(service):
     query, *others = service.add_photos(range(6))
-    copies = add_blends(service.collection, photo(0), photo(0), np.zeros(3000))
+    copies = add_blends(service, photo(0), photo(0), np.zeros(3000))
     collapsed = service.nearest(id=query, collapse=True)
     assert (collapsed[0], sorted(collapsed[1:])) == (copies[0], others)
     assert service.nearest(id=query, collapse=True, offset=2, k=2) == collapsed[2:4]

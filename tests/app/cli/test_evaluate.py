@@ -12,9 +12,9 @@ from typer.testing import CliRunner
 
 from app.cli import evaluate as command
 from app.errors import Invalid
-from app.services.evaluation import simulation
-from app.services.evaluation.bench import Bench
-from app.services.evaluation.labelled import Labelled
+from app.evaluation import simulation
+from app.evaluation.bench import Bench
+from app.evaluation.labelled import Labelled
 from features.descriptor import Descriptor
 
 CLASSES = {

@@ -9,15 +9,23 @@ import httpx
 import numpy as np
 import pytest
 
-from app.services.collection import Collection
-from app.services.live_index import FEW_ROWS
-from app.services.verify import verify
+from app.services.indexes.vectors import FEW_ROWS
 from app.settings import Settings
 from tests.support import dying
 from tests.support.bulk import add_blends
+from tests.support.chores import verify
 from tests.support.pictures import photo
 from tests.support.postgres import Postgres
-from tests.support.servers import COMMAND, ServerProcess, eventually, flags, lookalike, refusal, serving
+from tests.support.servers import (
+    COMMAND,
+    ServerProcess,
+    eventually,
+    flags,
+    lookalike,
+    opened,
+    refusal,
+    serving,
+)
 
 
 def test_a_kill_just_after_a_201_loses_nothing(settings):
@@ -32,7 +40,7 @@ def test_a_kill_just_after_a_201_loses_nothing(settings):
 
 
 @pytest.mark.parametrize(
-    ("moment", "survives"), [("app.store.images:remove", True), ("app.store.images:take_unused_files", False)]
+    ("moment", "survives"), [("app.store.images:remove", True), ("app.store.files:DiskFiles.remove", False)]
 )
 def test_a_kill_during_a_delete_leaves_the_image_whole_or_gone(settings, moment, survives):
     with ServerProcess(settings, command=dying.command(moment)) as server:
@@ -40,9 +48,9 @@ def test_a_kill_during_a_delete_leaves_the_image_whole_or_gone(settings, moment,
         with pytest.raises(httpx.TransportError):
             server.client.delete(f"/images/{image}")
     with serving(settings) as service:
-        eventually(lambda: len(set(service.collection.files.names())) == survives)
+        eventually(lambda: len(set(service.collection.files.storage.names())) == survives)
         assert service.get(f"/images/{image}/file").is_success == survives
-        assert verify(service.collection) == []
+        assert verify(service) == []
 
 
 def test_a_kill_during_the_migration_leaves_nothing_half_made(settings):
@@ -68,9 +76,7 @@ def small_disk(tmp_path):
 
 def test_an_index_that_does_not_fit_the_disk_stays_in_memory(sqlite_settings, small_disk):
     with serving(sqlite_settings) as service:
-        first, second, *_ = add_blends(
-            service.collection, photo(0), photo(1), np.linspace(0, 1, FEW_ROWS + 9)
-        )
+        first, second, *_ = add_blends(service, photo(0), photo(1), np.linspace(0, 1, FEW_ROWS + 9))
     disk, command = small_disk
     with ServerProcess(Settings(data=disk, database=sqlite_settings.database_url), command=command) as server:
         assert server.client.nearest(id=first, k=1) == [second]
@@ -131,8 +137,8 @@ def test_postgres_crashing_under_load_loses_nothing_acknowledged(tmp_path):
             logged = {line["request_id"]: line for line in map(json.loads, server.output.splitlines())}
             assert logged[refused[-1].headers["x-request-id"]]["status"] == 503
             assert "secret-password" not in server.output + "".join(reply.text for reply in refused)
-        with Collection(settings) as collection:
-            assert {finding.kind for finding in verify(collection)} <= {"orphan"}
+        with opened(settings) as command:
+            assert {finding.kind for finding in verify(command)} <= {"orphan"}
         postgres.stop()
         failed = lookalike("verify", *flags(settings), check=False)
         assert (failed.returncode, "secret-password" in failed.stderr, "Traceback" in failed.stderr) == (

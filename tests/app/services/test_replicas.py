@@ -6,13 +6,12 @@ from datetime import timedelta
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
-from app.services import library, search
-from app.services.collection import Collection
-from app.services.options import Options, Query
+from app.services.search.pipeline import run_search
+from app.services.search.request import Search
 from app.store import images, revisions
-from app.store.tables import now
+from app.store.tables.columns import now
 from tests.support.pictures import photo
-from tests.support.servers import Client, ServerProcess, eventually, ids, serving
+from tests.support.servers import Client, ServerProcess, eventually, ids, opened, serving
 
 COUNT = "lookalike_request_seconds_count"
 
@@ -40,8 +39,8 @@ def test_what_one_replica_acknowledges_the_next_query_to_another_finds(settings)
 def test_a_writer_that_began_first_and_commits_last_is_not_missed(postgres_settings):
     with serving(postgres_settings) as service:
         anchor = service.add(photo(0))
-        original = library.get(service.collection, anchor)
         with service.collection.database.writing() as db:
+            original = images.get(db, anchor)
             overtaker = service.add(photo(1))
             assert service.nearest(id=anchor) == [
                 overtaker
@@ -56,20 +55,19 @@ def test_a_writer_that_began_first_and_commits_last_is_not_missed(postgres_setti
 
 def test_a_replica_that_slept_past_the_tombstones_starts_again(settings):
     def nearest(**options):
-        return [
-            result.image.id
-            for result in search.search(sleeper, Query(id=anchor), Options(k=1, **options)).results
-        ]
+        with sleeper.view() as view:
+            ranking = run_search(view, runtime.extractor, Search(id=anchor, k=1, **options))
+        return [result.image.id for result in ranking.results]
 
-    with serving(settings) as service, Collection(settings) as sleeper:
+    with serving(settings) as service, opened(settings) as (sleeper, runtime):
         anchor, far = service.add_photos([0, 1], tag="t")
         twin = service.add(photo(0), "twin", tag="t")
         assert nearest(tag=["t"], collapse=True) == [twin]
         service.call("DELETE", f"/images/{twin}")
-        with service.collection.changing() as (db, _):
-            revisions.clear_tombstones(db, now() + timedelta(days=1))
+        with service.collection.changing() as change:
+            revisions.clear_tombstones(change.db, now() + timedelta(days=1))
         assert nearest() == nearest(tag=["t"], collapse=True) == [far]
-        assert library.duplicate_groups(sleeper) == []
+        assert service.call("GET", "/duplicates")["groups"] == []
 
 
 def test_replicas_start_and_migrate_together(settings):

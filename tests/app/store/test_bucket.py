@@ -6,7 +6,7 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from app.services.verify import verify
+from tests.support.chores import verify
 from tests.support.pictures import photo
 from tests.support.servers import eventually, free_port, refusal, serving
 
@@ -60,11 +60,13 @@ def test_files_live_in_the_bucket(sqlite_settings, seaweed):
         kept, gone = service.add_photos([1, 2])
         service.call("DELETE", f"/images/{gone}")
         assert service.get(f"/images/{kept}/file").content == photo(1)
-        assert list(service.collection.files.names()) == [service.call("GET", f"/images/{kept}")["sha256"]]
+        assert list(service.collection.files.storage.names()) == [
+            service.call("GET", f"/images/{kept}")["sha256"]
+        ]
         assert not (sqlite_settings.data / "files").exists()
-        service.collection.files.put("stray", b"stray")
-        assert [finding.kind for finding in verify(service.collection, repair=True)] == ["orphan"]
-        assert service.collection.files.read("stray") is None
+        service.collection.files.storage.put("stray", b"stray")
+        assert [finding.kind for finding in verify(service, repair=True)] == ["orphan"]
+        assert service.collection.files.storage.read("stray") is None
 
         seaweed.kill()
         assert refusal(service.upload(photo(3)))[0] == 503

@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from app.settings import Settings
-from benchmarks.page import chromium
 from tests.support.browser import require
+from tests.support.chromium import chromium
 from tests.support.pictures import encode, scene
 from tests.support.servers import serving
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from app.services.recorded_jobs import recorded
 from features import structure, water_filling
 from tests.support.browser import address, button, drop, expect_drawn, expect_results, mark, pile
 from tests.support.bulk import add_blends
@@ -61,7 +62,7 @@ def test_a_dropped_folder_is_walked(page, visit, service, tmp_path):
 
 
 def test_a_running_job_shows_and_its_failures_stay_until_dismissed(page, visit, service):
-    with service.collection.jobs.run("import", "Pictures", 40) as job:
+    with recorded(service.runtime.jobs, service.collection.database).run("import", "Pictures", 40) as job:
         job.advance("added", 10)
         job.fail("half.jpg", "It is cut short.")
         job.report()
@@ -77,7 +78,7 @@ def test_a_running_job_shows_and_its_failures_stay_until_dismissed(page, visit, 
 
 
 def test_a_long_grid_stays_small_and_keeps_its_place(page, visit, service):
-    add_blends(service.collection, photo(1), photo(2), np.linspace(0, 1, 3000))
+    add_blends(service, photo(1), photo(2), np.linspace(0, 1, 3000))
     pages = []
     page.on("request", lambda request: "/images?" in request.url and pages.append(request.url))
     visit(service)

@@ -4,12 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from retrieval.metric import Layout, Metric
-from retrieval.scan.build import write_snapshot
 from retrieval.scan.index import Index
 from retrieval.scan.kernel import TILE
 from retrieval.scan.snapshot import DamagedSnapshot, Snapshot
 
-LAYOUT = Layout(("a", "b", "c"), (5, 21, 11), np.zeros(37), np.ones(37))
+LAYOUT = Layout(("a", "b", "c"), (5, 21, 11), np.linspace(-1, 1, 37), np.linspace(0.01, 0.3, 37))
 
 
 def awkward_vectors(rng, count):
@@ -39,8 +38,8 @@ def plain_search(metric, ids, vectors, k):
 
 
 def snapshot_index(folder, ids, vectors):
-    write_snapshot(folder, ids, Index.of(ids, vectors).vectors, np.ones(37))
-    return Index.over(Snapshot.read(folder))
+    Index.of(ids, vectors).write(folder, LAYOUT, np.ones(3))
+    return Index.read(folder)
 
 
 @pytest.fixture(scope="module", params=[30, TILE + 70, 24 * TILE], ids=["tiny", "two tiles", "threaded"])
@@ -58,7 +57,7 @@ def test_search_equals_the_plain_reference(stored, seed, k, share):
     changed = np.append(rng.choice(ids, 10, replace=False), len(ids) + np.arange(1, 6))
     removed = np.append(rng.choice(ids, 5), changed[-1])
     fresh = vectors[rng.integers(len(ids), size=15)]
-    index = Index.over(index.snapshot).updated(changed, fresh).without(removed)
+    index = index.updated(changed, fresh).without(removed)
     everything = np.vstack([vectors, fresh[-5:]])
     everything[changed - 1] = fresh
     allowed = rng.random(len(index.present)) < share
@@ -70,6 +69,17 @@ def test_search_equals_the_plain_reference(stored, seed, k, share):
     expected_ids, expected_distances = plain_search(metric, kept, everything[kept - 1], k)
     assert found.ids.tolist() == expected_ids.tolist()
     np.testing.assert_allclose(found.distances, expected_distances, rtol=1e-9)
+
+
+def test_a_missing_feature_counts_as_it_does_for_images_on_average():
+    rng = np.random.default_rng(0)
+    population = rng.normal(LAYOUT.mean, np.sqrt(LAYOUT.variance), (20_000, 37)).astype(np.float32)
+    metric = Metric(LAYOUT, rng.normal(size=37), np.array([0.5, 0, 0.5]), rng.random(37))
+    lacking = np.repeat(population[:1], 2, axis=0)
+    lacking[:, LAYOUT.slices["c"]] = lacking[1, LAYOUT.slices["a"]] = np.nan
+
+    assert metric.parts(lacking)[0, 2] == pytest.approx(metric.parts(population)[:, 2].mean(), rel=0.01)
+    assert Index.of(np.array([1, 2]), lacking).search(metric, 2).ids.tolist() == [1]
 
 
 def test_max_distance_includes_a_distance_that_was_reported(stored):
@@ -84,7 +94,7 @@ def test_copies_share_one_row_and_come_in_order_of_id(tmp_path):
     ids, vectors = np.arange(1, 3 * TILE), np.ones((3 * TILE - 1, 37), np.float32)
     vectors[::2] = 2
     index = snapshot_index(tmp_path, ids, vectors).without(np.array([4]))
-    assert len(index.snapshot.vectors) == TILE
+    assert len(Snapshot.read(tmp_path).vectors) == TILE
     assert index.search(Metric(LAYOUT, np.zeros(37), np.full(3, 1 / 3), np.ones(37)), 3).ids.tolist() == [
         2,
         6,
@@ -100,12 +110,12 @@ def test_an_update_leaves_the_earlier_index_as_it_was():
     assert (after.vectors(np.array([2])) == 0).all()
 
 
-def test_chunks_hold_every_images_row(stored):
+def test_scores_come_from_every_images_row(stored):
     ids, vectors, index = stored
-    index = Index.over(index.snapshot).updated(ids[:2], vectors[2:4]).without(ids[4:6])
-    np.testing.assert_array_equal(
-        np.vstack([*index.chunks()])[index.rows[index.ids]], index.vectors(index.ids)
-    )
+    index = index.updated(ids[:2], vectors[2:4]).without(ids[4:6])
+    scores = index.scores(lambda rows: rows[:, 0])
+    np.testing.assert_array_equal(scores[index.ids], index.vectors(index.ids)[:, 0])
+    assert np.isnan(scores[~index.present]).all()
     assert index.stale_rows == 4
 
 

@@ -1,0 +1,45 @@
+"""What the commands that select or look for images share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from app.errors import NotFound
+
+TagFilter = Annotated[
+    list[str] | None, typer.Option("--tag", help="Only images with this tag. May be repeated.")
+]
+WhereFilter = Annotated[
+    list[str] | None, typer.Option("--where", help="A condition such as 'price<50'. May be repeated.")
+]
+ContainsFilter = Annotated[
+    str | None,
+    typer.Option(
+        "--contains", metavar="TEXT", help="Only images with this in the name, caption, keywords or tags."
+    ),
+]
+RegionOption = Annotated[
+    str | None, typer.Option("--region", metavar="X,Y,W,H", help="Crop the query, in fractions.")
+]
+GroupByOption = Annotated[
+    str | None,
+    typer.Option("--group-by", metavar="FIELD", help="Only the best image for each value of a field."),
+]
+
+
+def query_fields(file_or_id: str | None) -> dict[str, Any]:
+    """The `id` or the `picture` of a search. A number is an id."""
+    from app.runtime.extraction import require_file_size
+
+    if file_or_id is None:
+        return {}
+    if file_or_id.isdecimal():
+        return {"id": file_or_id}
+    try:
+        require_file_size(Path(file_or_id).stat().st_size)
+        return {"picture": Path(file_or_id).read_bytes()}
+    except OSError as error:
+        raise NotFound(
+            f"{file_or_id} cannot be read ({error.strerror}). Name an image file, or an id."
+        ) from None

@@ -1,0 +1,1 @@
+"""Which features the collection has, and the vector space that they make."""

@@ -1,0 +1,1 @@
+"""Stored images: listing, editing, removing and exporting them."""

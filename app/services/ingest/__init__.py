@@ -1,0 +1,1 @@
+"""Ways for pictures to enter the collection."""

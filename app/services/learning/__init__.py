@@ -1,0 +1,1 @@
+"""Classifiers, both those that users teach and the built-in one."""

@@ -1,0 +1,128 @@
+"""Fitting classifiers to their examples, and applying them."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from app.errors import Conflict, Invalid
+from app.runtime.extraction import Extractor
+from app.services.catalogue.values import as_matrices, read_matrices
+from app.services.collection import View
+from app.services.filters import Page
+from app.services.learning import buildings
+from app.services.learning.classifiers import BUILT_IN, Definition, definition_of
+from app.store import images
+from app.store.database import batches
+from app.store.images import Image
+from features.descriptor import Descriptor
+from retrieval.learning.classifiers import fit
+from retrieval.metric import Doubles, Floats, Ids
+
+FITS_KEPT = 32
+
+
+class ScoredImage(NamedTuple):
+    image: Image
+    score: float
+
+
+@dataclass(frozen=True)
+class Fitted:
+    labels: tuple[str, ...]
+    scores: Callable[[Floats], Doubles]
+    paper_features: tuple[Descriptor, ...] = ()
+    """If there are any, the rows to score are these features' values, and not ranking vectors."""
+
+
+class Fits:
+    """The classifiers that were fitted last. Each is known by all that went into it, so none can be stale."""
+
+    def __init__(self) -> None:
+        self._recent: dict[bytes, Fitted] = {}
+
+    def of(self, view: View, name: str) -> Fitted:
+        if name == BUILT_IN:
+            built_in = buildings.built_in(view.space)
+            return Fitted(built_in.labels, built_in.scores)
+        return self._fit(view, definition_of(view, name))
+
+    def _fit(self, view: View, definition: Definition) -> Fitted:
+        space, examples = view.space, definition.examples
+        if len(examples) < 2:
+            raise Conflict(
+                "Fewer than two classes still have examples. PUT the classifier again with new ones."
+            )
+        weights = space.surviving_weights(definition.features, None)
+        chosen = [space.descriptors[name] for name, weight in space.by_name(weights).items() if weight > 0]
+        paper_features = tuple(chosen) if definition.space == "paper" else ()
+        rows = _rows(view, np.array(definition.example_ids), paper_features)
+        identity = hashlib.sha256(
+            f"{space.version} {weights} {definition!r}".encode() + rows.tobytes()
+        ).digest()
+        if fitted := self._recent.get(identity):
+            return fitted
+
+        labels = np.repeat(np.arange(len(examples)), [len(ids) for ids in examples.values()])
+        if paper_features:
+            classifier = fit(definition.method, rows, labels)
+        else:
+            classifier = fit(definition.method, rows, labels, space.layout, weights)
+        fitted = Fitted(tuple(examples), classifier.scores, paper_features)
+        self._recent = dict([*self._recent.items(), (identity, fitted)][-FITS_KEPT:])
+        return fitted
+
+
+def classify_image(view: View, fitted: Fitted, image_id: int) -> dict[str, float]:
+    """Each label's score."""
+    return _by_label(fitted, _rows(view, view.require([image_id]), fitted.paper_features))
+
+
+def classify_picture(view: View, extractor: Extractor, fitted: Fitted, data: bytes) -> dict[str, float]:
+    descriptors = fitted.paper_features or tuple(view.space.descriptors.values())
+    computed = [descriptor for descriptor in descriptors if descriptor in view.catalogue.computed]
+    values = as_matrices([extractor.describe(data, computed).values], descriptors)
+    rows = _paper_rows(values, descriptors) if fitted.paper_features else view.space.vectors(values)
+    return _by_label(fitted, rows)
+
+
+def best_of_class(view: View, fitted: Fitted, label: str, page: Page) -> list[ScoredImage]:
+    if label not in fitted.labels:
+        raise Invalid(f"The classifier has no label {label!r}. Choose from {', '.join(fitted.labels)}.")
+    ids = np.flatnonzero(view.allowed(page))
+    scores = _scores(view, fitted, label, ids)
+    end = page.offset + page.k
+    if len(ids) > end:
+        among_best = scores >= np.partition(scores, -end)[-end]
+        ids, scores = ids[among_best], scores[among_best]
+    shown = np.argsort(-scores, kind="stable")[page.offset : end]
+    by_id = dict(zip(ids[shown].tolist(), scores[shown].tolist(), strict=True))
+    return [ScoredImage(image, by_id[image.id]) for image in images.in_order(view.db, list(by_id))]
+
+
+def _by_label(fitted: Fitted, rows: Floats) -> dict[str, float]:
+    return dict(zip(fitted.labels, fitted.scores(rows)[0].tolist(), strict=True))
+
+
+def _scores(view: View, fitted: Fitted, label: str, ids: Ids) -> Doubles:
+    column = fitted.labels.index(label)
+
+    def score(rows: Floats) -> Doubles:
+        return fitted.scores(rows)[:, column]
+
+    if not fitted.paper_features:
+        return view.index.scores(score)[ids]
+    by_batch = [score(_rows(view, np.array(batch), fitted.paper_features)) for batch in batches(ids.tolist())]
+    return np.concatenate([[], *by_batch])
+
+
+def _rows(view: View, ids: Ids, paper_features: tuple[Descriptor, ...]) -> Floats:
+    if not paper_features:
+        return view.index.vectors(ids)
+    return _paper_rows(read_matrices(view.db, ids.tolist(), paper_features), paper_features)
+
+
+def _paper_rows(values: Mapping[str, Floats], descriptors: tuple[Descriptor, ...]) -> Floats:
+    return np.hstack([values[descriptor.name][:, : descriptor.paper_size] for descriptor in descriptors])

@@ -1,0 +1,1 @@
+"""Looking after a collection: background work, backups, checks and status."""

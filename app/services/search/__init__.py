@@ -1,0 +1,1 @@
+"""Searches, and the feedback sessions that refine them."""

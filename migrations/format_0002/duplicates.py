@@ -1,0 +1,5 @@
+"""Duplicate groups are stored."""
+
+
+def upgrade() -> None:
+    pass
