@@ -53,3 +53,6 @@ def add(
         print(terminal.tally(counts, progress.reasons) + ".")
     if progress.failures:
         raise typer.Exit(INCOMPLETE)
+
+
+COMMANDS = (add,)

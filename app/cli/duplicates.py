@@ -20,3 +20,6 @@ def duplicates(as_json: Json = False, data: Data = None, database: Database = No
             print(f"{image.id:>8}  {f'{image.width}×{image.height}':>11}  {terminal.printable(image.name)}")
         print()
     print(f"Groups of near-duplicates: {len(groups)}.")
+
+
+COMMANDS = (duplicates,)

@@ -38,3 +38,6 @@ def evaluate(
     (terminal.print_json if as_json else evaluation_output.print_tables)(result)
     if report:
         write_report(report, folder.resolve().name, bench, result)
+
+
+COMMANDS = (evaluate,)

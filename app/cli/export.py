@@ -23,3 +23,6 @@ def export(
     with opened(data, database) as (collection, _), collection.view() as view:
         count = exporting.export(view, file, raw_values=values)
     print(f"Exported {count} images.")
+
+
+COMMANDS = (export,)

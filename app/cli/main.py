@@ -5,7 +5,19 @@ from typing import Annotated
 
 import typer
 
-from app.cli import add, duplicates, evaluate, export, maintenance, search, serve
+from app.cli import (
+    add,
+    duplicates,
+    evaluate,
+    export,
+    maintenance,
+    match,
+    remove,
+    search,
+    serve,
+    sync,
+    vectors,
+)
 from app.cli.process import prepare_process
 from app.errors import Problem, invalid_input
 
@@ -16,18 +28,9 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,  # they would print local variables, and so passwords
     rich_markup_mode=None,
 )
-for command in (
-    serve.serve,
-    add.add,
-    search.search,
-    duplicates.duplicates,
-    export.export,
-    evaluate.evaluate,
-    maintenance.backup,
-    maintenance.restore,
-    maintenance.verify,
-):
-    cli.command()(command)
+for module in (serve, add, sync, remove, search, match, duplicates, vectors, export, evaluate, maintenance):
+    for command in module.COMMANDS:
+        cli.command()(command)
 
 
 def _print_version(asked: bool) -> None:

@@ -70,3 +70,6 @@ def verify(
         print(f"{len(findings)} found, {len(findings) - left} repaired." if findings else "All is well.")
     if left:
         raise typer.Exit(INCOMPLETE)
+
+
+COMMANDS = (backup, restore, verify)

@@ -61,3 +61,6 @@ def search(
         for found, distance, parts in ranking.results
     ]
     terminal.print_table(("id", "distance", "name", "closest in"), rows)
+
+
+COMMANDS = (search,)

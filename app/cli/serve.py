@@ -46,3 +46,6 @@ def serve(
     from app.cli.server import run
 
     run(settings, folders or [])
+
+
+COMMANDS = (serve,)

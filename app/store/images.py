@@ -60,7 +60,7 @@ _BY_IDS = _IMAGES.where(images.c.id.in_(bindparam("batch", expanding=True)))
 _BY_KEYS = _IMAGES.where(images.c.key.in_(bindparam("batch", expanding=True)))
 _BY_BYTES = _IMAGES.where(images.c.sha256 == bindparam("sha256"))
 _BY_BYTES_AND_NAME = _BY_BYTES.where(images.c.name == bindparam("name")).order_by(images.c.id)
-_INSERT = insert(images).returning(images.c.id)
+_INSERT = insert(images)
 _UPDATE = update(images).where(images.c.id == bindparam("image_id"))
 
 
@@ -106,7 +106,8 @@ def count_in_place(db: Connection) -> int:
 def add(db: Connection, image: Image, revision: int) -> Image:
     """Insert the image under a new id, whatever id it has now."""
     row = _row(image) | {"revision": revision, "values_revision": revision}
-    return image._replace(id=db.execute(_INSERT, row).scalar_one())
+    [new_id] = db.execute(_INSERT, row).inserted_primary_key or ()
+    return image._replace(id=new_id)
 
 
 def save(db: Connection, changed: Iterable[Image], revision: int) -> None:

@@ -15,7 +15,7 @@ from app.store.tables.collection import checkpoints, collection, tombstones
 from app.store.tables.images import images
 
 _HEAD = select(collection)
-_ADVANCE = update(collection).values(revision=collection.c.revision + 1).returning(collection)
+_ADVANCE = update(collection).values(revision=collection.c.revision + 1)
 _REMOVED = select(tombstones.c.image_id).where(tombstones.c.revision > bindparam("revision"))
 
 
@@ -39,7 +39,8 @@ def head(db: Connection) -> Head:
 
 def advance(db: Connection) -> Head:
     """Take the next revision, and exclude every other writer of images until this transaction ends."""
-    return Head._make(db.execute(_ADVANCE).one())
+    db.execute(_ADVANCE)  # RETURNING would spare the second statement, but SQLite has it only since 3.35.
+    return head(db)
 
 
 def amend(db: Connection, **columns: Any) -> None:

@@ -28,6 +28,10 @@ class Follower(ABC, Generic[Value]):
     def apply(self, db: Connection, value: Value, changes: Changes) -> Value:
         """Take in changes. Those made while catching up may come twice, which must be harmless."""
 
+    def changes(self, db: Connection, revision: int) -> Changes:
+        """What has happened since a revision."""
+        return revisions.since(db, self.stamp, revision)
+
     @property
     def revision(self) -> int:
         return self._state[1] if self._state else 0
@@ -46,7 +50,7 @@ class Follower(ABC, Generic[Value]):
             else:
                 value, revision = self.start(db)
             if revision < head.revision:
-                changes = revisions.since(db, self.stamp, revision)
+                changes = self.changes(db, revision)
                 if changes.changed or changes.removed:
                     value = self.apply(db, value, changes)
             self._state = value, head.revision

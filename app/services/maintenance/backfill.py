@@ -81,11 +81,8 @@ def _fill(
 
 def _was_misread(image: Image, thumbnail: bytes | None, description: Description) -> bool:
     """Whether the file now decodes to another picture than the one that the stored values describe."""
-    return (image.width, image.height, thumbnail) != (
-        description.width,
-        description.height,
-        description.thumbnail,
-    )
+    stored = image.media_type, image.width, image.height, thumbnail
+    return stored != (description.media_type, description.width, description.height, description.thumbnail)
 
 
 def _record(change: Change, image_id: int, description: Description | None, failures: dict[str, str]) -> None:

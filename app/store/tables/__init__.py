@@ -1,6 +1,16 @@
 """The schema, in a module for each topic. A change here needs a migration."""
 
-from app.store.tables import classifiers, collection, duplicates, features, folders, images, sessions
+from app.store.tables import classifiers, collection, duplicates, features, feeds, folders, images, sessions
 from app.store.tables.columns import schema
 
-__all__ = ["classifiers", "collection", "duplicates", "features", "folders", "images", "schema", "sessions"]
+__all__ = [
+    "classifiers",
+    "collection",
+    "duplicates",
+    "features",
+    "feeds",
+    "folders",
+    "images",
+    "schema",
+    "sessions",
+]

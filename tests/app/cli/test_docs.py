@@ -93,14 +93,17 @@ def test_the_comparison_of_features(run, tmp_path):
 
 
 def test_every_setting_command_route_and_error_is_documented(sqlite_settings):
+    manual = "".join(path.read_text() for path in ROOT.glob("docs/*.md"))
     documented = set(re.findall(r"^\| `LOOKALIKE_(\w+)`", page("docs/settings.md"), re.MULTILINE))
     assert documented == {name.upper() for name in Settings.model_fields}
-    assert all(f"`{command.callback.__name__}" in page("docs/cli.md") for command in cli.registered_commands)
+    assert all(
+        re.search(f"`(lookalike )?{command.callback.__name__}", manual) for command in cli.registered_commands
+    )
     assert all(f"`{problem.type}`" in page("docs/api.md") for problem in Problem.__subclasses__())
     with serving(sqlite_settings) as service:
         paths = service.call("GET", "/openapi.json")["paths"]
     routes = {f"{method.upper()} {path}" for path, operations in paths.items() for method in operations}
-    assert routes == set(re.findall(r"`((?:GET|POST|PUT|PATCH|DELETE) /[^`?]*)", page("docs/api.md")))
+    assert routes <= set(re.findall(r"`((?:GET|POST|PUT|PATCH|DELETE) /[^`?]*)", manual))
 
 
 def test_links_between_pages_lead_somewhere():

@@ -1,0 +1,3 @@
+"""`lookalike remove`."""
+
+COMMANDS = ()

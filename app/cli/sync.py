@@ -1,0 +1,3 @@
+"""`lookalike sync`."""
+
+COMMANDS = ()

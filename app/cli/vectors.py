@@ -1,0 +1,3 @@
+"""`lookalike vectors`."""
+
+COMMANDS = ()

@@ -1,0 +1,5 @@
+"""Feeds are remembered."""
+
+
+def upgrade() -> None:
+    pass
