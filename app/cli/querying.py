@@ -1,11 +1,15 @@
 """What the commands that select or look for images share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from app.cli.common import given
 from app.errors import NotFound
+
+if TYPE_CHECKING:
+    from app.services.filters import Filters
 
 TagFilter = Annotated[
     list[str] | None, typer.Option("--tag", help="Only images with this tag. May be repeated.")
@@ -26,6 +30,13 @@ GroupByOption = Annotated[
     str | None,
     typer.Option("--group-by", metavar="FIELD", help="Only the best image for each value of a field."),
 ]
+
+
+def filters_from(tag: list[str] | None, where: list[str] | None, contains: str | None) -> "Filters":
+    """The filters that the options `--tag`, `--where` and `--contains` state."""
+    from app.services.filters import Filters
+
+    return Filters(**given(tag=tag, where=where, contains=contains))
 
 
 def query_fields(file_or_id: str | None) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+import numpy as np
 from sqlalchemy import Connection
 
 from app.services.filters import Filters, parse_condition
@@ -46,4 +47,16 @@ class Fields:
             tests.append((self._field(condition.field), condition))
         for follower, condition in tests:
             allowed = allowed & follower.at(db, head).matches(condition, len(allowed))
+        if filters.contains:
+            allowed = allowed & _containing(db, filters.contains, allowed, read_only)
         return allowed
+
+
+def _containing(db: Connection, phrase: str, allowed: Mask, read_only: bool) -> Mask:
+    found = np.zeros_like(allowed)
+    for image in images.in_order(db, np.flatnonzero(allowed).tolist()):
+        texts = [image.name, *image.tags]
+        if not read_only:
+            texts += [image.facts.get("caption") or "", *(image.facts.get("keywords") or ())]
+        found[image.id] = any(phrase.casefold() in text.casefold() for text in texts)
+    return found

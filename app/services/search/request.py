@@ -6,12 +6,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from app import limits
-from app.services.filters import Filters, Page
-from app.services.inputs import ImageId, Key, NoNul, Strict
+from app.services.filters import Filters, GroupedPage
+from app.services.inputs import ImageId, Key, NoNul, Strict, Tag
 from features.decode import Region
 
 FIXED_BY_SESSION = ("features", "weights", "region")
 """The options that cannot change once a session has opened."""
+VECTOR_SIZE = 4096
+MOST_VECTORS = 64
 
 
 def _text_form(description: str, example: str) -> WithJsonSchema:
@@ -89,9 +91,14 @@ ImageIds = Annotated[
 ]
 SessionId = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 Words = Annotated[str, Field(max_length=limits.TEXT_LENGTH, pattern=r"\S", examples=["a red bus"]), NoNul]
+Vector = Annotated[list[Annotated[float, Field(strict=True)]], Field(min_length=1, max_length=VECTOR_SIZE)]
+Vectors = Annotated[
+    dict[Tag, Vector],
+    Field(min_length=1, max_length=MOST_VECTORS, examples=[{"embedding": [0.1, 0.7, -0.2]}]),
+]
 
 
-class Options(Page):
+class Options(GroupedPage):
     """The options of every ranking."""
 
     features: Features | None = None
@@ -111,7 +118,13 @@ class Query(Strict):
     text: Words | None = Field(None, description="Words. Needs the `semantic` feature.")
 
 
-class Search(Query, Options):
+class BodyQuery(Query):
+    """What to look for, in the ways that fit in a JSON body."""
+
+    vectors: Vectors | None = Field(None, description="The values to look for, by the name of their feature.")
+
+
+class Search(BodyQuery, Options):
     """A whole search. The API, the command line, sessions and evaluation all build one."""
 
     picture: bytes | None = Field(None, repr=False)
@@ -130,7 +143,8 @@ class Search(Query, Options):
     @property
     def query_count(self) -> int:
         """In how many ways it says what to look for. A search needs exactly one."""
-        return sum(map(bool, (self.id, self.key, self.color, self.text, self.picture is not None)))
+        ways = (self.id, self.key, self.color, self.text, self.vectors, self.picture is not None)
+        return sum(map(bool, ways))
 
     def lasting_part(self) -> dict[str, Any]:
         """What a session keeps of the search that opened it, as JSON from which a `Search` can be made."""
