@@ -1,0 +1,105 @@
+"""The stored keypoints that are nearest to each keypoint of a query."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from retrieval.compiled import compiled
+from retrieval.matching.lanes import LANES, lowest_bit, near_codes
+from retrieval.matching.probes import CODE, DISTANCE, HALF, SURE_BITS, SURE_COUNT, Probes
+from retrieval.matching.segment import Segment
+from retrieval.metric import Ids, Mask
+from retrieval.scan.lanes import prefetch
+
+FARTHEST = 500
+"""Keypoints that lie farther apart than this are too seldom the same one."""
+AHEAD, LINE, LINES = 6, 64, 16
+"""Lists are short and far apart, so the first lines of one are fetched some turns before it is read."""
+
+
+class Neighbours(NamedTuple):
+    """A row for each keypoint of the query, with room for twice as many neighbours as are wanted."""
+
+    counts: Ids
+    bounds: Ids
+    """Nothing this far away can still be among the nearest."""
+    distances: NDArray[np.int16]
+    ids: Ids
+    places: NDArray[np.uint32]
+
+    @classmethod
+    def empty(cls, keypoints: int, most: int) -> Self:
+        counts, bounds, shape = (
+            np.zeros(keypoints, np.int64),
+            np.full(keypoints, FARTHEST),
+            (keypoints, 2 * most),
+        )
+        return cls(
+            counts, bounds, np.empty(shape, np.int16), np.empty(shape, np.int64), np.empty(shape, np.uint32)
+        )
+
+
+@compiled
+def scan(segment: Segment, allowed: Mask, probes: Probes, tolerance: float, found: Neighbours) -> None:
+    """Add to `found` from the allowed rows. Codes may differ in the share `tolerance` of the sure bits."""
+    ids, starts, codes, places, rows, _ = segment
+    words, ranks, halves, costs = probes
+    counts, bounds, found_distances, found_ids, found_places = found
+    address, all_words = np.intp(codes.ctypes.data), words.ravel()
+    for point in range(len(words)):
+        for probe in range(words.shape[1]):
+            later = np.int64(all_words[min(point * words.shape[1] + probe + AHEAD, len(all_words) - 1)])
+            lines = address + 4 * np.int64(starts[later])
+            for line in range(
+                lines, min(address + 4 * np.int64(starts[later + 1]), lines + LINES * LINE), LINE
+            ):
+                prefetch(line)
+            word, low, high = np.int64(words[point, probe]), ranks[point, probe, 0], ranks[point, probe, 1]
+            least = np.int64(halves[point, 0, low, DISTANCE] + halves[point, 1, high, DISTANCE])
+            if least >= bounds[point]:
+                continue
+            code = np.uint32(halves[point, 0, low, CODE] | halves[point, 1, high, CODE] << HALF)
+            mask = np.uint32(halves[point, 0, low, SURE_BITS] | halves[point, 1, high, SURE_BITS] << HALF)
+            sure_count = halves[point, 0, low, SURE_COUNT] + halves[point, 1, high, SURE_COUNT]
+            judged, distance, end = code, least, np.int64(starts[word + 1])
+            for first in range(np.int64(starts[word]), end, LANES):
+                near = near_codes(address + 4 * first, code, mask, np.uint32(tolerance * sure_count))
+                if end - first < LANES:
+                    near &= (1 << (end - first)) - 1
+                while near:
+                    n = first + lowest_bit(near)
+                    near &= near - 1
+                    if codes[n] != judged:  # a flood of copies repeats one code
+                        judged, distance = codes[n], least
+                        differing = judged ^ code
+                        for bit in range(HALF):
+                            distance += costs[point, 0, low, bit] * (differing >> bit & 1)
+                            distance += costs[point, 1, high, bit] * (differing >> (HALF + bit) & 1)
+                    if distance < bounds[point] and allowed[rows[n]]:
+                        at = counts[point]
+                        found_distances[point, at] = distance
+                        found_ids[point, at], found_places[point, at] = ids[rows[n]], places[n]
+                        counts[point] += 1
+                        if counts[point] == found_ids.shape[1]:
+                            _keep_nearer_half(found, point)
+
+
+@compiled
+def _keep_nearer_half(found: Neighbours, point: int) -> None:
+    """Of equals the earliest stay, so that every keypoint keeps the same few of a flood of copies."""
+    distances, ids, places = found.distances[point], found.ids[point], found.places[point]
+    at_each = np.zeros(FARTHEST, np.int32)
+    for distance in distances:
+        at_each[distance] += 1
+    bound, room = 0, len(distances) // 2
+    while at_each[bound] < room:
+        room -= at_each[bound]
+        bound += 1
+    kept = 0
+    for n in range(len(distances)):
+        if distances[n] < bound or (distances[n] == bound and room > 0):
+            room -= distances[n] == bound
+            distances[kept], ids[kept], places[kept] = distances[n], ids[n], places[n]
+            kept += 1
+    found.counts[point], found.bounds[point] = kept, bound

@@ -1,0 +1,151 @@
+"""Whether a proposed match is one: align the two pictures, and see how much of them agrees.
+
+Either the pictures agree over most of where they overlap, or they share one solid piece, as two collages may. A
+frame, a caption or a watermark in common is neither.
+"""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from retrieval.matching import geometry
+from retrieval.matching.alignment import Comparison, Picture, compare, improved
+from retrieval.matching.consensus import Proposal
+from retrieval.matching.evidence import Evidence, centres, evidence
+from retrieval.matching.query import Query
+from retrieval.metric import Doubles, Floats
+
+PIXELS = 160 * 128
+ROUNDS = 8
+SETTLED = 1.0
+"""An alignment that moves by fewer pixels than this is done."""
+
+PROOF = 7.0
+"""The least windows of proof, times the agreement. A simple shape that two pictures both happen to hold gives fewer."""
+WHOLE = 0.37
+"""The least agreement, times the share of the smaller picture that the overlap covers."""
+PATTERN, ALL = 0.12, 0.8
+"""Pictures of less rarity than the first are a mere pattern, and must share the second of their areas."""
+PIECE, SQUAT, PIECE_RARITY = 0.72, 0.42, 0.75
+"""The least agreement within a piece, ratio of its sides and rarity. Lettering fails the last two."""
+TONES, PHOTO, DRAWING = 2.9, 0.07, 0.25
+"""A piece with so many bits of grey must cover the second of one picture. A flatter one, such as a logo, the third."""
+
+
+class Match(NamedTuple):
+    """Coordinates are fractions of each picture's width and height."""
+
+    image: int
+    score: float
+    transform: Doubles
+    """3×3, from the query to the image."""
+    query_outline: Doubles
+    outline: Doubles
+    query_share: float
+    share: float
+    mirrored: bool
+
+
+class Aligned(NamedTuple):
+    comparison: Comparison
+    evidence: Evidence
+    to_query: Doubles
+    shares: tuple[float, float]
+    """How much of the query, and of the stored picture, was compared."""
+
+    @property
+    def is_proved(self) -> bool:
+        return bool(self.evidence.proof.sum() * self.comparison.sharpness * self.evidence.agreement >= PROOF)
+
+    @property
+    def rarity(self) -> float:
+        return float(np.average(self.evidence.rarity, weights=self.evidence.proof))
+
+
+def proved(query: Query, stored: Picture, proposal: Proposal) -> Match | None:
+    if not abs(np.linalg.det(proposal.transform)) > 1e-6:
+        return None
+    to_query, is_negative = geometry.inverse(proposal.transform), proposal.is_negative
+    whole = _aligned(query, stored, to_query, is_negative, geometry.rectangle(stored.size))
+    if whole is None:
+        return None
+    if _is_whole(whole):
+        return _match(proposal.image, query, stored, whole)
+    core = _core(whole)
+    if core is None:
+        return None
+    piece = _aligned(query, stored, whole.to_query, is_negative, core)
+    return _match(proposal.image, query, stored, piece) if piece and _is_piece(piece) else None
+
+
+def _aligned(
+    query: Query, stored: Picture, to_query: Doubles, is_negative: bool, within: Doubles
+) -> Aligned | None:
+    """Improve the fit for as long as more of the pictures comes to agree."""
+    best, proof = None, 0.0
+    for _ in range(ROUNDS):
+        comparison = compare(query.picture, stored, to_query, is_negative, PIXELS, within)
+        if comparison is None:
+            break
+        found = evidence(comparison, query)
+        before, proof = proof, float(found.proof.sum())
+        if proof < max(1.0, 0.9 * before):
+            break
+        to_query, movement = improved(comparison)
+        query_share = (
+            geometry.area(geometry.moved(comparison.overlap, comparison.to_query)) / query.picture.size.prod()
+        )
+        shares = query_share, geometry.area(comparison.overlap) / stored.size.prod()
+        best = Aligned(comparison, found, to_query if movement < SETTLED else comparison.to_query, shares)
+        if movement < SETTLED or proof < 1.03 * before:
+            break
+    return best
+
+
+def _is_whole(found: Aligned) -> bool:
+    is_distinct = found.rarity >= PATTERN or min(found.shares) >= ALL
+    return found.is_proved and is_distinct and found.evidence.agreement * max(found.shares) >= WHOLE
+
+
+def _core(found: Aligned) -> Doubles | None:
+    """The convex outline, in the stored picture, of the connected windows that hold the most proof."""
+    agrees = (found.evidence.support > 0.2).astype(np.uint8)
+    labels = cv2.connectedComponents(agrees, connectivity=4)[1].ravel()
+    proofs = np.bincount(labels, (found.evidence.proof * agrees).ravel())
+    if proofs.max() < PROOF:
+        return None
+    points = centres(found.comparison)[labels == proofs.argmax()]
+    return np.asarray(cv2.convexHull(points.astype(np.float32))[:, 0], np.float64)
+
+
+def _is_piece(found: Aligned) -> bool:
+    sides = cv2.minAreaRect(found.comparison.overlap.astype(np.float32))[1]
+    is_photo = min(map(_tones, found.comparison.greys)) >= TONES
+    return (
+        found.is_proved
+        and found.evidence.agreement >= PIECE
+        and found.rarity >= PIECE_RARITY
+        and min(sides) >= SQUAT * max(sides)
+        and max(found.shares) >= (PHOTO if is_photo else DRAWING)
+    )
+
+
+def _tones(greys: Floats) -> float:
+    """The entropy in bits of the grey levels, in 16 steps between the darkest and the lightest."""
+    counts = np.histogram(greys, 16, tuple(np.percentile(greys, (2, 98))))[0]
+    shares = counts[counts > 0] / counts.sum()
+    return float(-(shares * np.log2(shares)).sum())
+
+
+def _match(image: int, query: Query, stored: Picture, found: Aligned) -> Match:
+    to_query = geometry.scaling(*1 / query.picture.size) @ found.to_query @ geometry.scaling(*stored.size)
+    outline = found.comparison.overlap / stored.size
+    query_outline = geometry.moved(outline, to_query).clip(0, 1)
+    query_share, share = min(1.0, geometry.area(query_outline)), min(1.0, geometry.area(outline))
+    score = math.sqrt(found.evidence.agreement * query_share * share)
+    is_mirrored = bool(np.linalg.det(to_query) < 0)
+    return Match(
+        image, score, geometry.inverse(to_query), query_outline, outline, query_share, share, is_mirrored
+    )
