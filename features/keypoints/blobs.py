@@ -12,11 +12,11 @@ X, Y, LEVEL, CONTRAST = range(4)
 
 FAINTEST = 0.35
 """Blobs of less contrast are the noise of rounding and compression."""
-REGIONS = 20
+REGIONS = 48
 """Blobs compete with the others of their octave in one of about so many parts of the picture."""
-CROWDING = 1.0
+CROWDING = 0.8
 """A blob's merit is its contrast over its rank in its region, to this power."""
-SIZE_BONUS = 1.3
+SIZE_BONUS = 1.1
 """How much more a blob is worth than one of half its size. Small copies keep only the large ones."""
 
 

@@ -77,8 +77,9 @@ def compare(
     canvas = geometry.scaling(steps[0], steps[1], low + steps / 2)
     mask = np.zeros((rows, columns), np.float32)
     cv2.fillConvexPoly(mask, np.rint(((overlap - low) / steps - 0.5) * 16).astype(np.int32), (1,), shift=4)
+    blur = max(step, 1.3 / resolution)  # the sharper picture is softened to match the other
     ours = stored.sampled(canvas, (rows, columns), step)
-    theirs = query.sampled(to_query @ canvas, (rows, columns), step * zoom)
+    theirs = query.sampled(to_query @ canvas, (rows, columns), blur * zoom)
     squares = cv2.resize(mask, (columns // PITCH, rows // PITCH), interpolation=cv2.INTER_AREA)
     inside = (squares[1:, 1:] + squares[1:, :-1] + squares[:-1, 1:] + squares[:-1, :-1]) / 4
     windows = compared(detail(ours) * mask, detail(theirs) * (-mask if is_negative else mask))
@@ -87,13 +88,13 @@ def compare(
     return Comparison(to_query, overlap, canvas, np.asarray(inside, np.float32), windows, sharpness, greys)
 
 
-def improved(comparison: Comparison) -> tuple[Doubles, float]:
+def improved(comparison: Comparison, weights: Floats) -> tuple[Doubles, float]:
     """A better `to_query`, from where the windows slid to, and by how many pixels it moves the canvas's corners."""
     windows = comparison.windows
     rows, columns = windows.likeness.shape
     radius = PITCH * (max(rows, columns) + 1) / 2
     middle = PITCH * (np.array([columns, rows]) + 1) / 2
-    trust = np.clip(2 * windows.likeness - 1, 0, 1) ** 2 * comparison.inside
+    trust = np.clip(2 * windows.likeness - 1, 0, 1) ** 2 * comparison.inside * weights
     terms: NDArray[Any] = np.zeros(8)
     for tolerance in (3.0, 1.5, 1.0, 0.7):
         terms = np.linalg.solve(*_normal_equations(windows, trust, terms, tolerance))

@@ -13,16 +13,16 @@ from retrieval.matching.votes import COS, QUERY_X, QUERY_Y, SIN, SIZE, WEIGHT, V
 from retrieval.metric import Doubles, Floats, Ids
 
 SEEDS = 32
-DRIFTS = (0.25, 0.13, 0.07, 0.07)
+DRIFTS = (0.3, 0.18, 0.1, 0.1)
 """How far a pair may lie from where the map puts it, as a share of its distance from the map's centre: for a seed,
 and then after each fit."""
-PLACE = 0.008
+PLACE = 0.012
 """What is allowed besides, for the rounding of stored places."""
 TURN = 0.45
 """How far a pair's own turn and zoom may lie from the map's, as a share of the latter."""
 WAYS = 2
 """Maps to find for each ballot. The first may be that of a shared watermark, and the second that of the picture."""
-FAINTEST = 0.6
+FAINTEST = 0.5
 """The least weight of a proposal that is worth a look."""
 
 
@@ -65,7 +65,7 @@ def proposals(votes: Votes, views: Doubles, most: int) -> list[Proposal]:
 def _agreements(starts: Ids, pairs: Floats) -> tuple[Doubles, Doubles]:
     """A weight and a matrix for each ballot and way."""
     totals, matrices = np.zeros((len(starts) - 1, WAYS)), np.zeros((len(starts) - 1, WAYS, 3, 3))
-    free, agreeing = pairs[WEIGHT].copy(), np.empty(pairs.shape[1], np.float32)
+    free, agreeing = _shared(starts, pairs), np.empty(pairs.shape[1], np.float32)
     counted = np.zeros((256, 256), np.int32)
     for n in range(len(starts) - 1):
         first, end = starts[n], starts[n + 1]
@@ -99,6 +99,21 @@ def _agreements(starts: Ids, pairs: Floats) -> tuple[Doubles, Doubles]:
 
 
 @compiled
+def _shared(starts: Ids, pairs: Floats) -> Floats:
+    """The weights, with a keypoint that has several partners in one image sharing its weight among them."""
+    weights = pairs[WEIGHT].copy()
+    for n in range(len(starts) - 1):
+        first, total = starts[n], np.float32(0)
+        for i in range(starts[n], starts[n + 1]):
+            total += weights[i]
+            if i + 1 == starts[n + 1] or pairs[QUERY_X, i + 1] != pairs[QUERY_X, i]:
+                for partner in range(first, i + 1):
+                    weights[partner] *= weights[partner] / total
+                first, total = i + 1, np.float32(0)
+    return weights
+
+
+@compiled
 def _seeded(pairs: Floats, i: int) -> _Map:
     cos, sin = pairs[COS, i], pairs[SIN, i]
     return _Map(pairs[QUERY_X, i], pairs[QUERY_Y, i], pairs[X, i], pairs[Y, i], cos, -sin, sin, cos)
@@ -108,7 +123,7 @@ def _seeded(pairs: Floats, i: int) -> _Map:
 def _support(
     pairs: Floats, free: Floats, first: int, end: int, map: _Map, drift: float, agreeing: Floats
 ) -> float:
-    """Give `agreeing` the free weight of each pair that agrees with a map, and 0 for the others. Returns their sum."""
+    """Fill `agreeing` with each pair's free weight, times how well it agrees with a map. Returns their sum."""
     half, slack = np.float32(0.5), np.float32(drift * drift)
     cos, sin = half * (map.a + map.d), half * (map.c - map.b)
     turn, total = np.float32(TURN * TURN) * (cos * cos + sin * sin), np.float32(0)
@@ -117,8 +132,9 @@ def _support(
         x, y = pairs[X, i] - map.x, pairs[Y, i] - map.y
         dx, dy = map.a * u + map.b * v - x, map.c * u + map.d * v - y
         dcos, dsin, near = pairs[COS, i] - cos, pairs[SIN, i] - sin, np.float32(PLACE) + pairs[SIZE, i]
-        is_placed = dx * dx + dy * dy < near * near + slack * (x * x + y * y)
-        agreeing[i] = free[i] * np.float32(is_placed & (dcos * dcos + dsin * dsin < turn))
+        closeness = np.float32(1) - (dx * dx + dy * dy) / (near * near + slack * (x * x + y * y))
+        is_close = (closeness > 0) & (dcos * dcos + dsin * dsin < turn)
+        agreeing[i] = free[i] * closeness * closeness if is_close else np.float32(0)
         total += agreeing[i]
     return float(total)
 

@@ -22,7 +22,7 @@ ASTRAY = 2.3
 """A window that has slid by more pixels than this does not agree."""
 LOOSE = 0.25
 """The worth of a window that agrees but is not pinned."""
-ONE_SIDED = 0.15
+ONE_SIDED = 0.2
 """The weight of a window that is blank in only one picture, as where a caption is added or a background is not."""
 
 

@@ -15,6 +15,7 @@ from retrieval.matching.alignment import Comparison, Picture, compare, improved
 from retrieval.matching.consensus import Proposal
 from retrieval.matching.evidence import Evidence, centres, evidence
 from retrieval.matching.query import Query
+from retrieval.matching.windows import PITCH
 from retrieval.metric import Doubles, Floats
 
 PIXELS = 160 * 128
@@ -22,15 +23,17 @@ ROUNDS = 8
 SETTLED = 1.0
 """An alignment that moves by fewer pixels than this is done."""
 
-PROOF = 7.0
+PROOF = 6.0
 """The least windows of proof, times the agreement. A simple shape that two pictures both happen to hold gives fewer."""
 WHOLE = 0.37
 """The least agreement, times the share of the smaller picture that the overlap covers."""
 PATTERN, ALL = 0.12, 0.8
 """Pictures of less rarity than the first are a mere pattern, and must share the second of their areas."""
-PIECE, SQUAT, PIECE_RARITY = 0.72, 0.42, 0.75
+PIECE, SQUAT, PIECE_RARITY = 0.82, 0.42, 0.75
 """The least agreement within a piece, ratio of its sides and rarity. Lettering fails the last two."""
-TONES, PHOTO, DRAWING = 2.9, 0.07, 0.25
+GATHERED = 0.6
+"""The least share of all the proof that a piece holds. That of a tiled watermark is scattered."""
+TONES, PHOTO, DRAWING = 2.9, 0.09, 0.25
 """A piece with so many bits of grey must cover the second of one picture. A flatter one, such as a logo, the third."""
 
 
@@ -84,40 +87,42 @@ def _aligned(
     query: Query, stored: Picture, to_query: Doubles, is_negative: bool, within: Doubles
 ) -> Aligned | None:
     """Improve the fit for as long as more of the pictures comes to agree."""
-    best, proof = None, 0.0
+    best, support = None, 0.0
     for _ in range(ROUNDS):
         comparison = compare(query.picture, stored, to_query, is_negative, PIXELS, within)
         if comparison is None:
             break
         found = evidence(comparison, query)
-        before, proof = proof, float(found.proof.sum())
-        if proof < max(1.0, 0.9 * before):
+        before, support = support, float(found.support.sum())
+        if found.proof.sum() < 1 or support < 0.9 * before:
             break
-        to_query, movement = improved(comparison)
+        to_query, movement = improved(comparison, (found.rarity / found.rarity.max()) ** 2)
         query_share = (
             geometry.area(geometry.moved(comparison.overlap, comparison.to_query)) / query.picture.size.prod()
         )
         shares = query_share, geometry.area(comparison.overlap) / stored.size.prod()
         best = Aligned(comparison, found, to_query if movement < SETTLED else comparison.to_query, shares)
-        if movement < SETTLED or proof < 1.03 * before:
+        if movement < SETTLED or support < 1.03 * before:
             break
     return best
 
 
 def _is_whole(found: Aligned) -> bool:
     is_distinct = found.rarity >= PATTERN or min(found.shares) >= ALL
-    return found.is_proved and is_distinct and found.evidence.agreement * max(found.shares) >= WHOLE
+    return found.is_proved and is_distinct and found.evidence.agreement * max(found.shares) ** 1.5 >= WHOLE
 
 
 def _core(found: Aligned) -> Doubles | None:
     """The convex outline, in the stored picture, of the connected windows that hold the most proof."""
-    agrees = (found.evidence.support > 0.2).astype(np.uint8)
+    worth = found.evidence.proof * found.evidence.rarity**2
+    agrees = (found.evidence.support > 0.35).astype(np.uint8)
     labels = cv2.connectedComponents(agrees, connectivity=4)[1].ravel()
-    proofs = np.bincount(labels, (found.evidence.proof * agrees).ravel())
-    if proofs.max() < PROOF:
+    proofs = np.bincount(labels, (worth * agrees).ravel())
+    if proofs.max() < max(PROOF, GATHERED * worth.sum()):
         return None
-    points = centres(found.comparison)[labels == proofs.argmax()]
-    return np.asarray(cv2.convexHull(points.astype(np.float32))[:, 0], np.float64)
+    half = np.diag(found.comparison.canvas)[:2] * PITCH / 2
+    points = centres(found.comparison)[labels == proofs.argmax(), None] + geometry.rectangle(2 * half) - half
+    return np.asarray(cv2.convexHull(points.reshape(-1, 2).astype(np.float32))[:, 0], np.float64)
 
 
 def _is_piece(found: Aligned) -> bool:

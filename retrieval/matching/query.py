@@ -21,7 +21,7 @@ The vectors have unit length.
 
 TWINS = (0.82, 0.92)
 """From the first of these cosines to the second, two keypoints come to count as repeats of each other."""
-FREE_REPEATS = 3
+FREE_REPEATS = 4
 """So many of a thing are not yet a pattern: one picture may well be used twice."""
 GRID, BLOCK = 48, 256
 
@@ -37,7 +37,9 @@ class Query:
         self.views = np.repeat(np.arange(len(views)), [len(each) for each in places])
         self._rarity_map = _mapped(places[0], np.minimum(1, FREE_REPEATS / _repeats(places[0], vectors[0])))
         points = [geometry.moved(each[:, :2], geometry.inverse(to_view)) for to_view, each, _ in views]
-        self.rarity = self.rarity_at(np.vstack(points))
+        rarity = self.rarity_at(np.vstack(points))
+        self.weights = np.minimum(1, rarity / np.percentile(rarity, 95)) ** 2 if len(rarity) else rarity
+        """The worth of each keypoint's votes. A pattern has little say, unless there is nothing else."""
 
     def rarity_at(self, points: Doubles) -> Floats:
         """1 where the picture is one of a kind, and near 0 where it is a pattern."""

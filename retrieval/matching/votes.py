@@ -39,7 +39,7 @@ def votes(found: Neighbours, query: Query, most: int) -> Votes:
     """The pairs of the `most` ballots with the most weight."""
     _, _, sizes, angles = query.places.T
     ways = 2 * len(query.transforms)
-    ballots, weights = _weighed(found, 2 * query.views + (sizes < 0), ways, query.rarity)
+    ballots, weights = _weighed(found, 2 * query.views + (sizes < 0), ways, query.weights)
     slots, totals, named = _tallied(ballots, weights)
     best = np.argpartition(-totals, min(most, len(totals)) - 1)[:most] if len(totals) else named
     ranks = np.zeros(len(totals), np.int64)
@@ -51,7 +51,7 @@ def votes(found: Neighbours, query: Query, most: int) -> Votes:
 
 
 @compiled
-def _weighed(found: Neighbours, kinds: Ids, ways: int, rarity: Floats) -> tuple[Ids, Floats]:
+def _weighed(found: Neighbours, kinds: Ids, ways: int, worths: Floats) -> tuple[Ids, Floats]:
     """The ballot and the weight of each neighbour, row after row."""
     counts, _, distances, ids, places = found
     ballots, weights = np.empty(counts.sum(), np.int64), np.empty(counts.sum(), np.float32)
@@ -64,7 +64,7 @@ def _weighed(found: Neighbours, kinds: Ids, ways: int, rarity: Floats) -> tuple[
             weights[n] = min(1.0, (WORTHLESS - distances[point, column]) / (WORTHLESS - CERTAIN))
             total += weights[n] ** 3
             n += 1
-        damping = math.sqrt(rarity[point] / (1 + total / COMMON))
+        damping = worths[point] / math.sqrt(1 + total / COMMON)
         for earlier in range(n - count, n):
             weights[earlier] *= damping
     return ballots, weights
