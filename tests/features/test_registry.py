@@ -11,6 +11,7 @@ from features.reference import calibration_file, reference, to_vectors
 from features.registry import CLASSICAL
 
 STORED = json.loads(Path(__file__).with_name("stored_values.json").read_text())
+STORED_VECTORS = json.loads(Path(__file__).with_name("stored_vectors.json").read_text())
 PHOTO = data.astronaut()[:256, 64:448].copy()
 RNG = np.random.default_rng(0)
 DEGENERATE = {
@@ -89,6 +90,13 @@ def test_values_change_only_with_the_version(key):
     (descriptor,) = (d for d in CLASSICAL if d.key == key)
     stored = np.array(STORED[key])
     np.testing.assert_allclose(descriptor.extract(Frame(PHOTO)), stored, atol=2e-3 * np.abs(stored).max())
+
+
+@every_feature
+def test_ranking_vectors_are_those_that_were_stored(descriptor):
+    """A change here is allowed, but it changes every distance, so it belongs in the changelog."""
+    vector = to_vectors(descriptor, descriptor.extract(Frame(PHOTO))[None])[0]
+    np.testing.assert_allclose(vector, STORED_VECTORS[descriptor.key], atol=2e-3)
 
 
 @pytest.mark.parametrize(
