@@ -48,14 +48,12 @@ class Access:
 
     def address(self, path: str, version: str, signed: bool = True) -> str:
         """A picture's address, as replies give it. A new `version` takes a new picture past caches."""
-        return f"{self._prefix}{path}?v={version}{self.signature(path) if signed else ''}"
-
-    def signature(self, path: str) -> str:
-        """Query text that opens `path` without a key. It stays the same all day, and lasts one day more."""
-        if not self._key_digests:
-            return ""
+        address = f"{self._prefix}{path}?v={version}"
+        if not (signed and self._key_digests):
+            return address
+        # A signed address needs no key. It stays the same all day, and lasts one day more.
         expires = str((int(time.time()) // DAY + 2) * DAY)
-        return f"&expires={expires}&signature={self._sign(path, expires)}"
+        return f"{address}&expires={expires}&signature={self._sign(path, expires)}"
 
     def _role_of_key(self, request: HTTPConnection) -> Role | None:
         scheme, _, key = request.headers.get("authorization", "").partition(" ")

@@ -13,12 +13,14 @@ OWNER, READER = "the-full-key-of-the-test", "the-read-only-key-of-the-test"
 FRIEND, STRANGER = "https://shop.example", "https://stranger.example"
 READER_MAY_CHANGE = {
     "/query",
+    "/matches",
     "/feedback",
     "/sessions",
     "/sessions/{id}",
     "/sessions/{id}/undo",
     "/classifiers/{name}/classify",
 }
+READER_MAY_NOT_SEE = {"/images/{id}/file", "/images/{id}/preview", "/folders"}
 
 
 def bearer(key):
@@ -92,7 +94,7 @@ def test_every_route_needs_a_key_and_the_read_only_one_changes_no_image(keyed):
             for headers in ({}, bearer("a-wrong-key-of-the-test")):
                 status = keyed.request(method, path, headers=headers, **body).status_code
                 assert status == (200 if path == "/health" else 401), (method, path)
-            allowed = pattern in READER_MAY_CHANGE or (method == "get" and not path.endswith("/file"))
+            allowed = pattern in READER_MAY_CHANGE or (method == "get" and pattern not in READER_MAY_NOT_SEE)
             status = keyed.request(method, path, headers=bearer(READER), **body).status_code
             assert (status != 403) == allowed, (method, path)
 

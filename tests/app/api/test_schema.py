@@ -37,6 +37,9 @@ def test_operations_have_plain_unique_ids_and_typed_replies(sqlite_settings):
     names = [operation["operationId"] for operation in operations]
     assert len(set(names)) == len(names)
     assert {"add_image", "query", "give_feedback"} <= set(names)
+    for path in ("/query", "/sessions", "/feedback"):
+        body = schema["paths"][path]["post"]["requestBody"]["content"]["application/json"]["schema"]
+        assert schema["components"]["schemas"][body["$ref"].rpartition("/")[2]]["properties"]
     for operation in operations:
         for status, reply in operation["responses"].items():
             assert status == "204" or all(body["schema"] for body in reply["content"].values()), operation[
