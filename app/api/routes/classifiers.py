@@ -12,7 +12,7 @@ from app.api.dependencies import Context
 from app.api.replies import Present, json_reply
 from app.api.routing import new_router
 from app.api.uploads import documented_body, uploads
-from app.services.filters import Page
+from app.services.filters import GroupedPage
 from app.services.inputs import ImageId, NoNul, Tag
 from app.services.learning import classifiers, classifying
 from app.services.learning.classifiers import BUILT_IN, Definition
@@ -28,7 +28,7 @@ Fits = Annotated[classifying.Fits, Depends(_fits)]
 Name = Annotated[str, Path(max_length=200, examples=[BUILT_IN]), NoNul]
 
 
-class ClassPage(Page):
+class ClassPage(GroupedPage):
     label: Tag
 
 

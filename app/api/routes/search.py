@@ -26,13 +26,17 @@ class QueryParameters(RankingParameters, asking.Query):
     pass
 
 
+class QueryBody(RankingParameters, asking.BodyQuery):
+    pass
+
+
 @router.get("/query", response_model=schemas.Ranking)
 def query(asked: Annotated[QueryParameters, Query()], context: Context, present: Present) -> Response:
     """The nearest images to stored images, a mix of colours or some words; or a session's ranking."""
     return present.ranking(_ranking(context, Search.of(asked), asked.session))
 
 
-@router.post("/query", response_model=schemas.Ranking, openapi_extra=documented_body(json=QueryParameters))
+@router.post("/query", response_model=schemas.Ranking, openapi_extra=documented_body(json=QueryBody))
 async def query_by_upload(
     request: Request, asked: Annotated[RankingParameters, Query()], context: Context, present: Present
 ) -> Response:
@@ -40,7 +44,7 @@ async def query_by_upload(
 
     def work(body: bytes | dict[str, Any] | None) -> Ranking:
         if isinstance(body, dict):
-            in_body = QueryParameters.model_validate(body)
+            in_body = QueryBody.model_validate(body)
             return _ranking(context, Search.of(asked, in_body), in_body.session or asked.session)
         return _ranking(context, Search.of(asked, picture=body or b""), asked.session)
 

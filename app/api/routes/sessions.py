@@ -32,7 +32,7 @@ class OpeningParameters(FeedbackParameters, asking.Query):
     pass
 
 
-class OpeningBody(OpeningParameters):
+class OpeningBody(FeedbackParameters, asking.BodyQuery):
     id: ImageIds = Field([], validation_alias=AliasChoices("id", "query_id"))
 
 
