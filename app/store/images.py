@@ -106,8 +106,9 @@ def count_in_place(db: Connection) -> int:
 def add(db: Connection, image: Image, revision: int) -> Image:
     """Insert the image under a new id, whatever id it has now."""
     row = _row(image) | {"revision": revision, "values_revision": revision}
-    [new_id] = db.execute(_INSERT, row).inserted_primary_key or ()
-    return image._replace(id=new_id)
+    primary_key = db.execute(_INSERT, row).inserted_primary_key
+    assert primary_key is not None
+    return image._replace(id=primary_key[0])
 
 
 def save(db: Connection, changed: Iterable[Image], revision: int) -> None:
