@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import filelock
@@ -32,6 +33,7 @@ class Database:
         except (exc.ArgumentError, ValueError):
             address = sqlalchemy.URL.create("unknown")  # never repeat the text: it may hold a password
         self.is_sqlite = address.drivername == "sqlite" and bool(address.database)
+        self.file = Path(address.database or "").absolute() if self.is_sqlite else None
         options: dict[str, Any]
         if self.is_sqlite:
             options = {"connect_args": {"timeout": 30}}

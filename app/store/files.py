@@ -100,7 +100,7 @@ def stream_of(file: BinaryIO) -> Stream:
 def replacing(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:
     """A private file to write, which takes the place of `path` only once it is whole and on disk."""
     with disk_errors():
-        descriptor, name = tempfile.mkstemp(".part", dir=drafts or path.parent)
+        descriptor, name = tempfile.mkstemp(".part", ".lookalike-", drafts or path.parent)
         try:
             with os.fdopen(descriptor, "wb") as file:
                 yield file
