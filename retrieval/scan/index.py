@@ -145,6 +145,10 @@ class Index:
         vectors[recent] = self._recent_vectors[rows[recent] - len(self._snapshot.vectors)]
         return vectors
 
+    def parts(self, metric: Metric, ids: Ids) -> Doubles:
+        """Each feature's part of the images' squared distances, shape (ids, features)."""
+        return metric.parts(self.vectors(ids))
+
     def scores(self, score: Callable[[Floats], Doubles]) -> Doubles:
         """What a function of vectors gives for every image, by id. It is NaN for an id that has no image."""
         chunks = (
