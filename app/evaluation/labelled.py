@@ -13,6 +13,7 @@ import numpy as np
 from app.errors import Damaged, Invalid, TooLarge, Unsupported
 from app.runtime.extraction import Extractor, require_file_size
 from app.services.catalogue.values import as_matrices
+from app.services.ingest.walking import files_in
 from app.services.shapes import path_as_text
 from app.settings import Settings
 from app.store.values import Values
@@ -50,6 +51,7 @@ class Labelled:
 
 
 def read_folder(folder: Path, descriptors: Sequence[Descriptor], track: Track = silently) -> Labelled:
+    folder = folder.resolve()
     files = class_files(folder)
     extractor = Extractor.local(Settings().memory_budget_mb << 20)
 
@@ -83,12 +85,8 @@ def read_folder(folder: Path, descriptors: Sequence[Descriptor], track: Track = 
 
 
 def class_files(folder: Path) -> list[Path]:
-    """Every file below the folder's subfolders that is not hidden, shuffled with a fixed seed."""
-    files = sorted(
-        path
-        for path in folder.glob("*/**/*")
-        if path.is_file() and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
+    """Every file below the folder's subfolders that `add` would look at, shuffled with a fixed seed."""
+    files = sorted(found.path for found in files_in(folder) if "/" in found.name)
     return [files[n] for n in np.random.default_rng(0).permutation(len(files))]
 
 
