@@ -21,6 +21,7 @@ Kind = Literal[
     "match",
     "sync",
     "vectors",
+    "model",
     "export",
     "backup",
     "restore",

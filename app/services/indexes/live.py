@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator, Sized
+from collections.abc import Callable, Iterator, Sized
 from functools import partial
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
@@ -48,10 +48,16 @@ class Indexer(Protocol[Index]):
 
 
 class LiveIndex(Generic[Index]):
-    def __init__(self, indexer: Indexer[Index], snapshots: Snapshots) -> None:
+    def __init__(
+        self,
+        indexer: Indexer[Index],
+        snapshots: Snapshots,
+        new_follower: "Callable[[], IndexFollower[Index]] | None" = None,
+    ) -> None:
         self.indexer = indexer
         self._snapshots = snapshots
-        self._follower: _IndexFollower[Index] | None = None
+        self._new_follower = new_follower or partial(IndexFollower, indexer, snapshots)
+        self._follower: IndexFollower[Index] | None = None
         self._opening = threading.Lock()
         self._next_attempt = 0.0
 
@@ -82,19 +88,19 @@ class LiveIndex(Generic[Index]):
                 if path.exists():  # Otherwise the service has just replaced it.
                     yield f"The snapshot {error}."
                 continue
-            if not self.indexer.agrees(db, index, revisions.since(db, _IndexFollower.stamp, revision)):
+            if not self.indexer.agrees(db, index, self._new_follower().changes(db, revision)):
                 yield f"The snapshot {path.name} disagrees with the database."
 
     def _is_due(self, index: Index, tidy: bool) -> bool:
         return self.indexer.needs_snapshot(index, tidy=tidy) and time.monotonic() >= self._next_attempt
 
-    def _open(self, db: Connection, tidy: bool) -> "_IndexFollower[Index]":
+    def _open(self, db: Connection, tidy: bool) -> "IndexFollower[Index]":
         """Start from the newest snapshot, which another process may have written, and replace it if need be."""
-        follower = _IndexFollower(self.indexer, self._snapshots)
+        follower = self._new_follower()
         with self._snapshots.lock():
             index = follower.at(db, revisions.head(db))
             if self._is_due(index, tidy) and self._publish(index, follower.revision):
-                follower = _IndexFollower(self.indexer, self._snapshots)
+                follower = self._new_follower()
                 follower.at(db, revisions.head(db))
             if not follower.has_snapshot:
                 self._snapshots.clear()
@@ -114,7 +120,7 @@ class LiveIndex(Generic[Index]):
         return True
 
 
-class _IndexFollower(Follower[Index]):
+class IndexFollower(Follower[Index]):
     stamp = images.c.values_revision
 
     def __init__(self, indexer: Indexer[Index], snapshots: Snapshots) -> None:

@@ -17,17 +17,18 @@ class Snapshots:
     """Each is a folder named VERSION.TOKEN. The database knows which revision a token stands for."""
 
     def __init__(self, folder: Path, database: Database) -> None:
-        self._folder = folder
-        self._database = database
+        self.folder = folder
+        self.database = database
+        self._lock = FileLock(folder.with_suffix(".lock"))
 
     def lock(self) -> FileLock:
-        """Held while building, so that the workers of one machine build once between them."""
-        return FileLock(self._folder.with_suffix(".lock"))
+        """Held while building, so that the workers of one machine build once between them. It is reentrant."""
+        return self._lock
 
     def trusted(self, db: Connection, version: str, since: int) -> list[tuple[int, Path]]:
         """Those of this version and of this database's own history, newest first, with their revisions."""
         found = []
-        for path in self._folder.glob(f"{version}.*"):
+        for path in self.folder.glob(f"{version}.*"):
             revision = revisions.checkpoint(db, path.suffix.removeprefix("."))
             if revision is not None and revision >= since:
                 found.append((revision, path))
@@ -35,21 +36,21 @@ class Snapshots:
 
     def publish(self, version: str, revision: int, write: Callable[[Path], None]) -> None:
         """Write a snapshot, and remove all others. A process that has mapped one keeps it until it moves on."""
-        draft = self._folder / f"draft.{secrets.token_hex(8)}"
+        draft = self.folder / f"draft.{secrets.token_hex(8)}"
         try:
             with disk_errors():
                 self.clear(keep=f"{version}.*")
                 draft.mkdir(parents=True)
                 write(draft)
-                with self._database.writing() as db:
+                with self.database.writing() as db:
                     token = revisions.add_checkpoint(db, revision)
-                published = draft.rename(self._folder / f"{version}.{token}")
+                published = draft.rename(self.folder / f"{version}.{token}")
                 self.clear(keep=published.name)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
     def clear(self, keep: str | None = None) -> None:
         """Remove every snapshot whose name does not match the pattern `keep`."""
-        for path in self._folder.glob("*"):
+        for path in self.folder.glob("*"):
             if keep is None or not path.match(keep):
                 shutil.rmtree(path, ignore_errors=True)
