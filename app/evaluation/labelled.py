@@ -85,8 +85,8 @@ def read_folder(folder: Path, descriptors: Sequence[Descriptor], track: Track = 
 
 
 def class_files(folder: Path) -> list[Path]:
-    """Every file below the folder's subfolders that `add` would look at, shuffled with a fixed seed."""
-    files = sorted(found.path for found in files_in(folder) if "/" in found.name)
+    """Every file below the folder's subfolders that `add` would try and is not hidden, shuffled with a fixed seed."""
+    files = sorted(found.path for found in files_in(folder, exclude=[".*"]) if "/" in found.name)
     return [files[n] for n in np.random.default_rng(0).permutation(len(files))]
 
 
