@@ -43,6 +43,10 @@ def detect(grey: Pixels, effort: Effort) -> Keypoints:
     return Keypoints(np.concatenate(places, dtype=np.float32), np.concatenate(histograms))
 
 
+def greyscale(rgb: Pixels) -> Pixels:
+    return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.uint8)
+
+
 def resized(grey: Pixels, effort: Effort) -> Pixels:
     scale = min(math.sqrt(effort.pixels / grey.size), effort.enlargement)
     size = [max(1, round(side * scale)) for side in grey.shape[::-1]]

@@ -1,7 +1,7 @@
 """Laying one picture over another, and improving the fit from their pixels."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -24,6 +24,10 @@ class Picture:
         self.side = max(grey.shape)
         self.size = np.array(grey.shape[::-1]) / self.side
         self._halvings = [grey]
+
+    @classmethod
+    def read(cls, file: bytes) -> Self:
+        return cls(np.asarray(cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_GRAYSCALE), np.uint8))
 
     def sampled(self, where: Doubles, shape: tuple[int, int], step: float) -> Floats:
         """`where` takes each pixel of the result into this picture, about `step` from its neighbour."""

@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -12,7 +14,7 @@ from numpy.typing import NDArray
 from retrieval.matching import segment
 from retrieval.matching.neighbours import Neighbours, scan
 from retrieval.matching.probes import probes
-from retrieval.matching.segment import MOST_ROWS, Bytes, Segment, Stored
+from retrieval.matching.segment import MOST_ROWS, Allocate, Segment, Stored
 from retrieval.metric import Floats, Ids, Mask
 from retrieval.scan.snapshot import CHECKSUMS, DamagedSnapshot
 
@@ -33,7 +35,7 @@ class KeypointIndex:
 
     segments: tuple[Segment, ...] = ()
     saved: tuple[Saved, ...] = ()
-    """Where the first segments are mapped from. The others are in memory."""
+    """Where the first segments are mapped from."""
     holders: NDArray[np.int16] = field(default_factory=lambda: np.empty(0, np.int16))
     """By id, the segment with its present keypoints, or -1. Earlier segments may still hold its former ones."""
 
@@ -45,43 +47,45 @@ class KeypointIndex:
             saved = tuple(Saved(folder / name, checksum) for name, checksum in checksums.items())
         except (OSError, ValueError, AttributeError) as error:
             raise DamagedSnapshot(f"{folder.name} cannot be read: {error}") from error
-        return cls._over([segment.mapped(*each) for each in saved], saved)
-
-    @classmethod
-    def _over(cls, segments: Sequence[Segment], saved: Sequence[Saved]) -> Self:
+        segments = tuple(segment.mapped(*each) for each in saved)
         holders = np.full(max((each.ids.max(initial=0) + 1 for each in segments), default=0), -1, np.int16)
         for number, each in enumerate(segments):
             holders[each.ids] = number
-        return cls(tuple(segments), tuple(saved), holders)
+        return cls(segments, saved, holders)
 
-    def written(self, folder: Path) -> Self:
-        """Write a snapshot into an empty folder, and map it. Memory stays bounded, and no removed image is kept."""
-        segments: list[Segment] = []
-        saved: list[Saved] = []
+    def write(self, folder: Path) -> None:
+        """Write a snapshot into an empty folder, in bounded memory. No removed image is kept."""
+        checksums: dict[str, int] = {}
         for run in _runs([int(self._kept(number).sum()) for number in range(len(self.segments))]):
-            file = folder / f"{len(saved)}.segment"
-            if len(run) == 1 and run[0] < len(self.saved) and self._kept(run[0]).all():
-                segments.append(self.segments[run[0]])
-                saved.append(Saved(file, self.saved[run[0]].checksum))
-                _share(self.saved[run[0]].file, self.segments[run[0]], file)
-            else:
-                parts = [(self.segments[number], self._kept(number)) for number in run]
-                segments.append(segment.merged(parts, lambda size: _reserved(file, size)))  # noqa: B023
-                saved.append(Saved(file, segment.checksum(segments[-1])))
-        (folder / CHECKSUMS).write_text(json.dumps({file.name: checksum for file, checksum in saved}))
-        return self._over(segments, saved)
+            file = folder / f"{len(checksums)}.segment"
+            checksums[file.name] = self._write_as_one(run, file)
+        (folder / CHECKSUMS).write_text(json.dumps(checksums))
 
-    def updated(self, ids: Ids, images: Sequence[Stored]) -> Self:
-        """This index with up to MOST_ROWS images added or replaced. They stay in memory until it is `written`."""
+    def _write_as_one(self, numbers: list[int], file: Path) -> int:
+        """Returns the checksum. A segment that has not changed is shared with the former snapshot."""
+        [first, *others] = numbers
+        if others or not self._kept(first).all():
+            parts = [(self.segments[number], self._kept(number)) for number in numbers]
+            with file.open("w+b") as stream:
+                return segment.checksum(segment.merged(parts, partial(segment.in_file, stream)))
+        if first < len(self.saved):
+            with suppress(OSError):  # That snapshot may be gone, or the file system may have no links.
+                file.hardlink_to(self.saved[first].file)
+                return self.saved[first].checksum
+        file.write_bytes(self.segments[first].block.data)
+        return segment.checksum(self.segments[first])
+
+    def updated(self, ids: Ids, images: Sequence[Stored], allocate: Allocate = segment.in_memory) -> Self:
+        """This index with up to MOST_ROWS images added or replaced."""
         if not len(ids):
             return self
         holders = np.pad(self.holders, (0, max(0, ids.max() + 1 - len(self.holders))), constant_values=-1)
         holders[ids] = len(self.segments)
-        segments = (*self.segments, segment.built(ids, images))
+        segments = (*self.segments, segment.built(ids, images, allocate))
         first = len(self.saved) + _runs([len(each.ids) for each in segments[len(self.saved) :]])[-1][0]
         if first < len(self.segments):
             parts = [(segments[n], holders[segments[n].ids] == n) for n in range(first, len(segments))]
-            segments = (*segments[:first], segment.merged(parts))
+            segments = (*segments[:first], segment.merged(parts, allocate))
             holders[segments[first].ids] = first
         return type(self)(segments, self.saved, holders)
 
@@ -94,8 +98,19 @@ class KeypointIndex:
         return int(np.count_nonzero(self.holders >= 0))
 
     @property
+    def ids(self) -> Ids:
+        return np.flatnonzero(self.holders >= 0)
+
+    def digests(self) -> NDArray[np.uint64]:
+        """By id, a number that changes with any of the image's keypoints."""
+        digests = np.zeros(len(self.holders), np.uint64)
+        for each in self.segments:  # An image's present keypoints come last.
+            digests[each.ids] = segment.digests(each)
+        return digests
+
+    @property
     def recent_rows(self) -> int:
-        """Images that are held in memory."""
+        """Images that are not in the snapshot."""
         return sum(len(each.ids) for each in self.segments[len(self.saved) :])
 
     @property
@@ -140,18 +155,3 @@ def _runs(sizes: Sequence[int]) -> list[list[int]]:
                 break
             runs[-2:] = [runs[-2] + runs[-1]]
     return runs
-
-
-def _reserved(file: Path, size: int) -> Bytes:
-    """A mapped file of zeros. They are written out, since a full disk would otherwise kill the process later."""
-    with file.open("wb") as stream:
-        for start in range(0, size, 1 << 20):
-            stream.write(bytes(min(1 << 20, size - start)))
-    return np.memmap(file, np.uint8, "r+")
-
-
-def _share(source: Path, unchanged: Segment, file: Path) -> None:
-    try:
-        file.hardlink_to(source)
-    except OSError:  # the former snapshot is gone, or the file system has no links
-        file.write_bytes(unchanged.block.data)

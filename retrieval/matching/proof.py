@@ -14,6 +14,7 @@ from retrieval.matching import geometry
 from retrieval.matching.alignment import Comparison, Picture, compare, improved
 from retrieval.matching.consensus import Proposal
 from retrieval.matching.evidence import Evidence, centres, evidence
+from retrieval.matching.match import Match
 from retrieval.matching.query import Query
 from retrieval.matching.windows import PITCH
 from retrieval.metric import Doubles, Floats
@@ -35,20 +36,6 @@ GATHERED = 0.6
 """The least share of all the proof that a piece holds. That of a tiled watermark is scattered."""
 TONES, PHOTO, DRAWING = 2.9, 0.09, 0.25
 """A piece with so many bits of grey must cover the second of one picture. A flatter one, such as a logo, the third."""
-
-
-class Match(NamedTuple):
-    """Coordinates are fractions of each picture's width and height."""
-
-    image: int
-    score: float
-    transform: Doubles
-    """3×3, from the query to the image."""
-    query_outline: Doubles
-    outline: Doubles
-    query_share: float
-    share: float
-    mirrored: bool
 
 
 class Aligned(NamedTuple):
@@ -146,11 +133,7 @@ def _tones(greys: Floats) -> float:
 
 def _match(image: int, query: Query, stored: Picture, found: Aligned) -> Match:
     to_query = geometry.scaling(*1 / query.picture.size) @ found.to_query @ geometry.scaling(*stored.size)
-    outline = found.comparison.overlap / stored.size
+    outline = (found.comparison.overlap / stored.size).clip(0, 1)
     query_outline = geometry.moved(outline, to_query).clip(0, 1)
-    query_share, share = min(1.0, geometry.area(query_outline)), min(1.0, geometry.area(outline))
-    score = math.sqrt(found.evidence.agreement * query_share * share)
-    is_mirrored = bool(np.linalg.det(to_query) < 0)
-    return Match(
-        image, score, geometry.inverse(to_query), query_outline, outline, query_share, share, is_mirrored
-    )
+    score = min(1.0, math.sqrt(found.evidence.agreement * math.prod(found.shares)))
+    return Match(image, score, geometry.inverse(to_query), query_outline, outline)

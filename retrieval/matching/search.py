@@ -2,19 +2,17 @@
 
 from collections.abc import Callable
 
-import numpy as np
-from numpy.typing import NDArray
-
 from retrieval.matching.alignment import Picture
-from retrieval.matching.consensus import Proposal, proposals
+from retrieval.matching.consensus import proposals
 from retrieval.matching.index import KeypointIndex
-from retrieval.matching.proof import Match, proved
+from retrieval.matching.match import Match
+from retrieval.matching.proof import proved
 from retrieval.matching.query import Query
 from retrieval.matching.votes import votes
 from retrieval.metric import Floats, Mask
 
-NEIGHBOURS, BALLOTS = 24, 1000
-"""The least that are kept for each keypoint, and that are tested for geometry. Both grow with the matches asked for."""
+NEIGHBOURS, BALLOTS, PROPOSALS = 24, 1000, 120
+"""The least that each stage hands on. They grow with the matches asked for."""
 STRONG = 5.0
 """Chance seldom gives a proposal this weight, so to fail with it tells little about the next."""
 PATIENCE, STRONG_FAILURE = 10.0, 0.2
@@ -25,34 +23,33 @@ RIVAL = 0.5
 """An image that matches is tried in another way only if that has this share of the weight. It may be symmetric."""
 
 
-def proposed(
-    index: KeypointIndex, query: Query, centres: Floats, spreads: Floats, k: int, allowed: Mask | None = None
-) -> list[Proposal]:
-    """Enough proposals for `k` matches, the strongest first."""
-    found = index.search(query.vectors, centres, spreads, NEIGHBOURS + k, allowed)
-    return proposals(votes(found, query, BALLOTS + 2 * k), query.transforms, 100 + 3 * k)
-
-
-def matches(
-    query: Query, candidates: list[Proposal], k: int, grey_of: Callable[[int], NDArray[np.uint8] | None]
+def search(
+    index: KeypointIndex,
+    query: Query,
+    centres: Floats,
+    spreads: Floats,
+    k: int,
+    file_of: Callable[[int], bytes | None],
+    allowed: Mask | None = None,
 ) -> list[Match]:
-    """At least the best `k` of the candidates that prove true, the best first.
+    """The best `k` matches and perhaps a few more, the best first.
 
-    `grey_of` gives a stored image's pixels, or None if it is gone.
+    `file_of` gives a small picture of a stored image, or None if the image is gone.
     """
+    near = index.search(query.vectors, centres, spreads, NEIGHBOURS + k, allowed)
     found: dict[int, Match] = {}
     weights: dict[int, float] = {}
     failures = 0.0
-    for proposal in candidates:
+    for proposal in proposals(votes(near, query, BALLOTS + 2 * k), query.transforms, PROPOSALS + 4 * k):
         if failures >= PATIENCE or len(found) >= k + SPARE:
             break
         earlier = found.get(proposal.image)
         if earlier and proposal.weight < RIVAL * weights[proposal.image]:
             continue
-        grey = grey_of(proposal.image)
-        match = None if grey is None else proved(query, Picture(grey), proposal)
+        file = file_of(proposal.image)
+        match = None if file is None else proved(query, Picture.read(file), proposal)
         if match is None:
             failures += STRONG_FAILURE if proposal.weight >= STRONG else 1
         elif earlier is None or match.score > earlier.score:
             found[proposal.image], weights[proposal.image], failures = match, proposal.weight, 0
-    return sorted(found.values(), key=lambda match: (-match.score, match.image))
+    return sorted(found.values(), key=Match.rank)

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,8 @@ from retrieval.scan.snapshot import DamagedSnapshot
 WORDS = MOST_ROWS = 2**16
 
 Bytes = NDArray[np.uint8]
+Allocate = Callable[[int], Bytes]
+"""Gives so many zero bytes."""
 Stored = NDArray[Any]
 """An image's keypoints, with the fields `word` (uint16), `code` (uint32) and `place` (four bytes)."""
 
@@ -38,11 +40,19 @@ def in_memory(size: int) -> Bytes:
     return np.zeros(size, np.uint8)
 
 
-def built(ids: Ids, images: Sequence[Stored]) -> Segment:
+def in_file(file: IO[bytes], size: int) -> Bytes:
+    """The zeros are written out, since with a sparse file a full disk would kill the process later."""
+    for start in range(0, size, 1 << 20):
+        file.write(bytes(min(1 << 20, size - start)))
+    file.flush()
+    return np.memmap(file, np.uint8, "r+")
+
+
+def built(ids: Ids, images: Sequence[Stored], allocate: Allocate = in_memory) -> Segment:
     rows = np.repeat(np.arange(len(ids), dtype=np.uint16), [len(image) for image in images])
     keypoints = np.frombuffer(b"".join(image.tobytes() for image in images), images[0].dtype)
     order = np.argsort(keypoints["word"], kind="stable")
-    segment = _allocated(len(ids), len(order), in_memory)
+    segment = _allocated(len(ids), len(order), allocate)
     segment.ids[:] = ids
     segment.starts[1:] = np.bincount(keypoints["word"], minlength=WORDS).cumsum()
     segment.codes[: len(order)] = keypoints["code"][order]
@@ -51,8 +61,8 @@ def built(ids: Ids, images: Sequence[Stored]) -> Segment:
     return _sealed(segment.block)
 
 
-def merged(parts: Sequence[tuple[Segment, Mask]], allocate: Callable[[int], Bytes] = in_memory) -> Segment:
-    """One segment that holds the marked rows of each part, in the zeroed block that `allocate` gives."""
+def merged(parts: Sequence[tuple[Segment, Mask]], allocate: Allocate = in_memory) -> Segment:
+    """One segment that holds the marked rows of each part."""
     counts = np.zeros(WORDS, np.uint32)
     for part, kept in parts:
         _count(part, kept, counts)
@@ -87,7 +97,7 @@ def _layout(images: int, keypoints: int) -> list[np.dtype[Any]]:
     return [np.dtype((kind, (size,))) for kind, size in (*sizes, ("<u2", keypoints))]
 
 
-def _allocated(images: int, keypoints: int, allocate: Callable[[int], Bytes]) -> Segment:
+def _allocated(images: int, keypoints: int, allocate: Allocate) -> Segment:
     block = allocate(sum(array.itemsize for array in _layout(images, keypoints)))
     block[:16].view("<i8")[:] = images, keypoints
     return _views(np.asarray(block))
@@ -105,6 +115,17 @@ def _sealed(block: Bytes) -> Segment:
     block = np.asarray(block).view()
     block.flags.writeable = False
     return _views(block)
+
+
+@compiled
+def digests(segment: Segment) -> NDArray[np.uint64]:
+    """By row, a sum that changes with any of its keypoints, and not with their order."""
+    ids, starts, codes, places, rows, _ = segment
+    sums = np.zeros(len(ids), np.uint64)
+    for word in range(WORDS):
+        for n in range(starts[word], starts[word + 1]):
+            sums[rows[n]] += (np.uint64(codes[n]) << np.uint64(32) | places[n]) * np.uint64(2 * word + 1)
+    return sums
 
 
 @compiled

@@ -74,8 +74,8 @@ def test_any_history_of_changes_and_snapshots_holds_what_a_dictionary_does(seed,
             index, expected = with_images(index, changed), expected | changed
         if rng.random() < 0.2:
             (folder := tmp_path / str(step)).mkdir()
-            index = index.written(folder)
-            index = KeypointIndex.read(folder) if step % 2 else index
+            index.write(folder)
+            index = KeypointIndex.read(folder)
             assert (index.recent_rows, index.stale_rows) == (0, 0)
         for version, held in ((index, expected), before):
             picture = step % 4
@@ -98,7 +98,8 @@ def test_a_filter_reaches_past_a_flood_of_copies():
 
 def test_an_empty_index_and_an_image_without_keypoints_find_nothing(tmp_path):
     blank = KeypointIndex().updated(np.array([3]), [np.empty(0, FORMAT)])
-    for index in (KeypointIndex(), blank, blank.written(tmp_path)):
+    blank.write(tmp_path)
+    for index in (KeypointIndex(), blank, KeypointIndex.read(tmp_path)):
         assert holders_of(index, 1) == []
 
 
@@ -113,7 +114,7 @@ def test_an_empty_index_and_an_image_without_keypoints_find_nothing(tmp_path):
 )
 @pytest.mark.parametrize("name", ["0.segment", "checksums.json"])
 def test_a_damaged_snapshot_is_refused(tmp_path, name, damage):
-    with_images(KeypointIndex(), {1: 1, 2: 2}).written(tmp_path)
+    with_images(KeypointIndex(), {1: 1, 2: 2}).write(tmp_path)
     damage(tmp_path / name)
     with pytest.raises(DamagedSnapshot):
         KeypointIndex.read(tmp_path)

@@ -8,10 +8,12 @@ from skimage import data
 
 from features import keypoints
 from features.frame import Frame
+from features.keypoints.sought import views
+from features.thumbnail import thumbnail
 from retrieval.matching import geometry
+from retrieval.matching import search as searching
 from retrieval.matching.index import KeypointIndex
 from retrieval.matching.query import Query
-from retrieval.matching.search import matches, proposed
 from tests.support.pictures import scene
 
 SIZE = (360, 270)
@@ -29,11 +31,11 @@ def search(query, stored, k=10):
     frames = [Frame(cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)) for grey in stored]
     records = [np.frombuffer(keypoints.KEYPOINTS.encode(frame), keypoints.FORMAT) for frame in frames]
     index = KeypointIndex().updated(np.arange(1, len(stored) + 1), records)
-    query, words = Query(query, keypoints.views(query)), keypoints.vocabulary.shipped()
-    candidates = proposed(index, query, words.centres, words.spreads, k)
-    return {
-        match.image: match for match in matches(query, candidates, k, lambda image: frames[image - 1].grey)
-    }
+    query, words = Query(query, views(query)), keypoints.vocabulary.shipped()
+    found = searching.search(
+        index, query, words.centres, words.spreads, k, lambda n: thumbnail(frames[n - 1])
+    )
+    return {match.image: match for match in found}
 
 
 def pasted(background, picture, corners):

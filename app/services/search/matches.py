@@ -1,0 +1,136 @@
+"""Finding the stored images that show the same picture as a query."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cache, partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from app import limits
+from app.errors import Invalid, OriginalMissing
+from app.runtime.extraction import Extractor
+from app.services.collection import View
+from app.services.filters import GroupedPage
+from app.services.images.grouping import best_of_each_group
+from app.services.images.inspecting import visible_picture
+from app.services.inputs import ImageId, Key
+from app.services.search.pipeline import candidates
+from app.services.search.request import Box
+from app.store import images, thumbnails
+from app.store.images import Image
+from features.frame import Frame
+from features.keypoints import FORMAT, KEYPOINTS, vocabulary
+from features.keypoints.sought import QUERY_SIDE, sought
+from features.thumbnail import thumbnail
+from retrieval.matching.index import KeypointIndex
+from retrieval.matching.match import Match
+from retrieval.matching.query import Query
+from retrieval.matching.search import search
+from retrieval.metric import Mask
+
+
+class MatchOptions(GroupedPage):
+    region: Box | None = None
+
+    @model_validator(mode="after")
+    def _within_reach(self) -> Self:
+        if self.offset + self.k > limits.PAGE:
+            raise ValueError(
+                f"`offset` and `k` reach past {limits.PAGE} matches. Narrow the search by filters"
+            )
+        return self
+
+
+class MatchParameters(MatchOptions):
+    id: ImageId | None = Field(None, description="A stored image.")
+    key: Key | None = Field(None, description="A stored image, by its key.")
+
+
+class MatchSearch(MatchParameters):
+    picture: bytes | None = Field(None, repr=False)
+    """A file to look for, which is not stored."""
+
+
+class Found(NamedTuple):
+    image: Image
+    match: Match
+
+
+def find_matches(view: View, extractor: Extractor, asked: MatchSearch) -> list[Found]:
+    if [asked.id, asked.key, asked.picture].count(None) != 2:
+        raise Invalid("Say what to look for with exactly one of `id`, `key` and an uploaded file.")
+    index = view.indexes.keypoints.at(view.db, view.head, view.catalogue)
+    own = [] if asked.picture is not None else [images.get(view.db, asked.key or asked.id or 0)]
+    own_ids = [image.id for image in own]
+    allowed = candidates(view, [asked], own_ids)
+    file = _best_file(view, own[0]) if own else asked.picture or b""
+    query = Query(*extractor.run(partial(sought, file, asked.region), [file], asked.region, QUERY_SIDE))
+
+    def grouped(ranked: list[int]) -> list[int]:
+        return best_of_each_group(view, ranked, asked.group_by, own_ids)
+
+    page = _best(index, query, partial(thumbnails.find, view.db), allowed, asked.offset + asked.k, grouped)
+    stored = images.by_ids(view.db, [match.image for match in page])
+    return [
+        Found(stored[match.image], match.from_region(*asked.region) if asked.region else match)
+        for match in page[asked.offset :]
+        if match.image in stored  # An image may have been deleted just now.
+    ]
+
+
+def _best_file(view: View, image: Image) -> bytes:
+    """The original shows small parts better, but the thumbnail will do."""
+    with suppress(OriginalMissing):
+        return visible_picture(view, image)
+    return thumbnails.get(view.db, image.id)
+
+
+def _best(
+    index: KeypointIndex,
+    query: Query,
+    thumbnail_of: Callable[[int], bytes | None],
+    allowed: Mask,
+    count: int,
+    grouped: Callable[[list[int]], list[int]],
+) -> list[Match]:
+    """The best match of each of up to `count` groups. `allowed` is changed."""
+    words, batch = vocabulary.shipped(), count
+    found: dict[int, Match] = {}
+    while True:
+        more = search(index, query, words.centres, words.spreads, batch, thumbnail_of, allowed)
+        found |= {match.image: match for match in more}
+        kept = grouped([match.image for match in sorted(found.values(), key=Match.rank)])
+        if len(kept) >= count or len(more) < batch or len(found) >= limits.PAGE:
+            return [found[image_id] for image_id in kept[:count]]
+        allowed[list(found)] = False
+        batch = min(4 * batch, limits.PAGE - len(found))
+
+
+def match_fields(results: list[Found], shape_image: Callable[[Image], Mapping[str, Any]]) -> dict[str, Any]:
+    """Matches as JSON, alike in the API and on the command line."""
+    return {
+        "results": [
+            {
+                **shape_image(image),
+                "score": round(match.score, 4),
+                "transform": match.transform.round(6).tolist(),
+                "query_outline": match.query_outline.round(4).tolist(),
+                "outline": match.outline.round(4).tolist(),
+                "query_share": round(match.query_share, 4),
+                "share": round(match.share, 4),
+                "mirrored": match.mirrored,
+            }
+            for image, match in results
+        ]
+    }
+
+
+@cache
+def compile_matching() -> None:
+    """Match a small picture with itself, so that the first request does not wait for the compiler."""
+    frame = Frame(np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8))
+    file, keypoints = thumbnail(frame), np.frombuffer(KEYPOINTS.encode(frame), FORMAT)
+    index = KeypointIndex().updated(np.array([1]), [keypoints]).updated(np.array([1]), [keypoints])
+    _best(index, Query(*sought(file, None)), lambda _: file, np.ones(2, bool), 1, list)
