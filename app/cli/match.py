@@ -33,21 +33,22 @@ def match(
     from app.cli import match_output
     from app.cli.match_folder import match_folder
     from app.cli.opening import opened
-    from app.services.search.matches import MatchSearch, find_matches
+    from app.services.search.matches import MatchParameters, find_matches
 
-    folder = Path(image) if image and not image.isdecimal() and Path(image).is_dir() else None
-    asked = MatchSearch(
-        **query_fields(None if folder else image),
-        **given(key=key, k=k, region=region, group_by=group_by, tag=tag, where=where, contains=contains),
-    )
+    is_folder = image is not None and not image.isdecimal() and Path(image).is_dir()
+    fields = {} if is_folder else query_fields(image)
+    picture = fields.pop("picture", b"" if is_folder else None)
+    filters = given(tag=tag, where=where, contains=contains)
+    asked = MatchParameters(**fields, **filters, **given(key=key, k=k, region=region, group_by=group_by))
+    subject = asked.subject(picture)
     with opened(data, database) as (collection, runtime):
         _ensure_keypoints(collection, runtime)
-        if folder is None:
-            with collection.view() as view:
-                found = find_matches(view, runtime.extractor, asked)
+        if is_folder:
+            report = match_folder(collection, runtime, Path(str(image)), asked)
         else:
-            report = match_folder(collection, runtime, folder, asked)
-    if folder is None:
+            with collection.view() as view:
+                found = find_matches(view, runtime.extractor, subject, asked)
+    if not is_folder:
         match_output.print_matches(found, as_json=as_json)
         return
     match_output.print_folder(report, as_json=as_json)

@@ -10,7 +10,7 @@ from app.runtime.extraction import require_file_size
 from app.runtime.jobs import in_parallel
 from app.services.collection import Collection
 from app.services.ingest import walk
-from app.services.search.matches import Found, MatchSearch, find_matches
+from app.services.search.matches import Found, MatchOptions, find_matches
 from app.services.shapes import path_as_text
 from app.settings import cores
 
@@ -24,7 +24,9 @@ class FolderMatches:
     failures: list[tuple[str, str]] = field(default_factory=list)
 
 
-def match_folder(collection: Collection, runtime: Runtime, folder: Path, asked: MatchSearch) -> FolderMatches:
+def match_folder(
+    collection: Collection, runtime: Runtime, folder: Path, asked: MatchOptions
+) -> FolderMatches:
     def outcome_of(file: walk.Found) -> list[Found] | Problem:
         try:
             picture = _read(file)
@@ -32,7 +34,7 @@ def match_folder(collection: Collection, runtime: Runtime, folder: Path, asked: 
             return problem
         try:
             with collection.view() as view:
-                found = find_matches(view, runtime.extractor, asked.model_copy(update={"picture": picture}))
+                found = find_matches(view, runtime.extractor, picture, asked)
         except (Damaged, TooLarge, Unsupported) as problem:
             return problem
         # A file that was added in place would always match itself.

@@ -1,18 +1,14 @@
 """Keypoints: small parts of a picture that can be found again after it is cropped, turned or photographed."""
 
 import math
-from typing import NamedTuple
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from features import canvas
-from features.descriptor import Floats, Pixels, Record
+from features.descriptor import Pixels, Record
 from features.frame import WORKING_SIDE, Frame
 from features.keypoints import vocabulary
 from features.keypoints.detect import Effort, detect, greyscale
-from features.keypoints.patches import MIRRORED
 
 STORED = Effort(pixels=512 * 352, enlargement=2.5, blobs=590, rival=math.inf)
 """So many keep the index under 6,000 bytes an image."""

@@ -50,9 +50,10 @@ class _Map(NamedTuple):
 
 
 def proposals(votes: Votes, views: Doubles, most: int) -> list[Proposal]:
-    """The strongest first. `views` take the query to each of its views."""
+    """The strongest first, and then the oldest. `views` take the query to each of its views."""
     weights, maps = _agreements(votes.starts, votes.pairs)
-    best = np.argsort(-weights, axis=None)[: min(most, int(np.count_nonzero(weights >= FAINTEST)))]
+    order = np.lexsort((votes.images.repeat(WAYS), -weights.ravel()))
+    best = order[weights.flat[order] >= FAINTEST][:most]
     ballots, ways = np.divmod(best, WAYS)
     transforms = maps[ballots, ways] @ views[votes.views[ballots]]
     negatives = votes.negatives[ballots].astype(bool).tolist()
@@ -101,7 +102,7 @@ def _agreements(starts: Ids, pairs: Floats) -> tuple[Doubles, Doubles]:
 @compiled
 def _shared(starts: Ids, pairs: Floats) -> Floats:
     """The weights, with a keypoint that has several partners in one image sharing its weight among them."""
-    weights = pairs[WEIGHT].copy()
+    weights: Floats = pairs[WEIGHT].copy()
     for n in range(len(starts) - 1):
         first, total = starts[n], np.float32(0)
         for i in range(starts[n], starts[n + 1]):

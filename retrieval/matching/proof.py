@@ -135,5 +135,5 @@ def _match(image: int, query: Query, stored: Picture, found: Aligned) -> Match:
     to_query = geometry.scaling(*1 / query.picture.size) @ found.to_query @ geometry.scaling(*stored.size)
     outline = (found.comparison.overlap / stored.size).clip(0, 1)
     query_outline = geometry.moved(outline, to_query).clip(0, 1)
-    score = min(1.0, math.sqrt(found.evidence.agreement * math.prod(found.shares)))
+    score = round(min(1.0, math.sqrt(found.evidence.agreement * math.prod(found.shares))), 3)
     return Match(image, score, geometry.inverse(to_query), query_outline, outline)

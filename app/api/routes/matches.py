@@ -1,6 +1,6 @@
 """Routes that find the same picture."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 from pydantic import with_config
@@ -16,15 +16,15 @@ from app.services.search.matches import (
     Found,
     MatchOptions,
     MatchParameters,
-    MatchSearch,
+    Subject,
     find_matches,
     match_fields,
 )
 
 router = new_router("matches")
 
-EXAMPLE = schemas.IMAGE | {
-    "score": 0.4975,
+EXAMPLE: dict[str, Any] = schemas.IMAGE | {
+    "score": 0.497,
     "transform": [[0.5, 0.0, 0.25], [0.0, 0.5, 0.25], [0.0, 0.0, 1.0]],
     "query_outline": [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]],
     "outline": [[0.25, 0.25], [0.75, 0.25], [0.75, 0.75], [0.25, 0.75]],
@@ -54,7 +54,7 @@ class PictureMatches(TypedDict):
 @router.get("/matches", response_model=PictureMatches)
 def matches(asked: Annotated[MatchParameters, Query()], context: Context, present: Present) -> Response:
     """The images that show the same picture as a stored one, or the same flat or rigid thing, strongest first."""
-    return json_reply(match_fields(_found(context, asked), present.image))
+    return json_reply(match_fields(_found(context, asked.subject(), asked), present.image))
 
 
 @router.post("/matches", response_model=PictureMatches, openapi_extra=documented_body())
@@ -62,12 +62,10 @@ async def matches_by_upload(
     request: Request, asked: Annotated[MatchOptions, Query()], context: Context, present: Present
 ) -> Response:
     """The images that show the same picture as one that is sent, and that is not stored."""
-    found = await uploads(request).with_bytes(request, lambda file: _found(context, asked, file or b""))
+    found = await uploads(request).with_bytes(request, lambda file: _found(context, file or b"", asked))
     return json_reply(match_fields(found, present.image))
 
 
-def _found(context: RequestContext, asked: MatchOptions, picture: bytes | None = None) -> list[Found]:
+def _found(context: RequestContext, subject: Subject, asked: MatchOptions) -> list[Found]:
     with context.view() as view:
-        return find_matches(
-            view, context.extractor, MatchSearch(**asked.model_dump(exclude_unset=True), picture=picture)
-        )
+        return find_matches(view, context.extractor, subject, asked)

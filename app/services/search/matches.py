@@ -30,6 +30,12 @@ from retrieval.matching.query import Query
 from retrieval.matching.search import search
 from retrieval.metric import Mask
 
+FEWEST = 20
+"""So many are proved even if fewer are asked for, so that the best is the same for any small `k`."""
+
+Subject = int | str | bytes
+"""What to look for: a stored image by its id or its key, or a file."""
+
 
 class MatchOptions(GroupedPage):
     region: Box | None = None
@@ -47,10 +53,11 @@ class MatchParameters(MatchOptions):
     id: ImageId | None = Field(None, description="A stored image.")
     key: Key | None = Field(None, description="A stored image, by its key.")
 
-
-class MatchSearch(MatchParameters):
-    picture: bytes | None = Field(None, repr=False)
-    """A file to look for, which is not stored."""
+    def subject(self, picture: bytes | None = None) -> Subject:
+        given = [each for each in (self.id, self.key, picture) if each is not None]
+        if len(given) != 1:
+            raise Invalid("Say what to look for with exactly one of `id`, `key` and a file.")
+        return given[0]
 
 
 class Found(NamedTuple):
@@ -58,14 +65,14 @@ class Found(NamedTuple):
     match: Match
 
 
-def find_matches(view: View, extractor: Extractor, asked: MatchSearch) -> list[Found]:
-    if [asked.id, asked.key, asked.picture].count(None) != 2:
-        raise Invalid("Say what to look for with exactly one of `id`, `key` and an uploaded file.")
+def find_matches(view: View, extractor: Extractor, subject: Subject, asked: MatchOptions) -> list[Found]:
     index = view.indexes.keypoints.at(view.db, view.head, view.catalogue)
-    own = [] if asked.picture is not None else [images.get(view.db, asked.key or asked.id or 0)]
-    own_ids = [image.id for image in own]
+    if isinstance(subject, bytes):
+        file, own_ids = subject, []
+    else:
+        own = images.get(view.db, subject)
+        file, own_ids = _best_file(view, own), [own.id]
     allowed = candidates(view, [asked], own_ids)
-    file = _best_file(view, own[0]) if own else asked.picture or b""
     query = Query(*extractor.run(partial(sought, file, asked.region), [file], asked.region, QUERY_SIDE))
 
     def grouped(ranked: list[int]) -> list[int]:
@@ -96,7 +103,7 @@ def _best(
     grouped: Callable[[list[int]], list[int]],
 ) -> list[Match]:
     """The best match of each of up to `count` groups. `allowed` is changed."""
-    words, batch = vocabulary.shipped(), count
+    words, batch = vocabulary.shipped(), max(count, FEWEST)
     found: dict[int, Match] = {}
     while True:
         more = search(index, query, words.centres, words.spreads, batch, thumbnail_of, allowed)
@@ -114,7 +121,7 @@ def match_fields(results: list[Found], shape_image: Callable[[Image], Mapping[st
         "results": [
             {
                 **shape_image(image),
-                "score": round(match.score, 4),
+                "score": match.score,
                 "transform": match.transform.round(6).tolist(),
                 "query_outline": match.query_outline.round(4).tolist(),
                 "outline": match.outline.round(4).tolist(),
