@@ -1,15 +1,14 @@
 """Matching every picture in a folder against the collection."""
 
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from app.errors import Damaged, Invalid, Problem, TooLarge, Unsupported
+from app.errors import Damaged, Problem, TooLarge, Unsupported
 from app.runtime import Runtime
 from app.runtime.extraction import require_file_size
 from app.runtime.jobs import in_parallel
 from app.services.collection import Collection
-from app.services.ingest import walk
+from app.services.ingest.walking import NamedFile, files_in
 from app.services.search.matches import Found, MatchOptions, find_matches
 from app.services.shapes import path_as_text
 from app.settings import cores
@@ -27,20 +26,17 @@ class FolderMatches:
 def match_folder(
     collection: Collection, runtime: Runtime, folder: Path, asked: MatchOptions
 ) -> FolderMatches:
-    def outcome_of(file: walk.Found) -> list[Found] | Problem:
+    def outcome_of(file: NamedFile) -> list[Found] | Problem:
         try:
-            picture = _read(file)
-        except (Invalid, TooLarge) as problem:
-            return problem
-        try:
+            picture = _read(file.path)
             with collection.view() as view:
                 found = find_matches(view, runtime.extractor, picture, asked)
         except (Damaged, TooLarge, Unsupported) as problem:
             return problem
         # A file that was added in place would always match itself.
-        return [each for each in found if file.source and each.image.path != file.source.path]
+        return [each for each in found if each.image.original != file.path]
 
-    files, report = list(walk.walk(folder.resolve(), collection.folder)), FolderMatches()
+    files, report = files_in(folder), FolderMatches()
     with runtime.jobs.run("match", path_as_text(folder), len(files)) as job:
         for file, outcome in zip(files, in_parallel(outcome_of, files, cores()), strict=True):
             if isinstance(outcome, Unsupported):
@@ -53,11 +49,9 @@ def match_folder(
     return report
 
 
-def _read(file: walk.Found) -> bytes:
-    if file.source is None:
-        raise Invalid(file.trouble)
-    require_file_size(file.source.size)
+def _read(path: Path) -> bytes:
     try:
-        return Path(os.fsdecode(file.source.path)).read_bytes()
+        require_file_size(path.stat().st_size)
+        return path.read_bytes()
     except OSError as error:
-        raise Invalid(f"It cannot be read ({error.strerror}).") from None
+        raise Damaged(f"It cannot be read ({error.strerror}).") from None
