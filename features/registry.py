@@ -9,6 +9,7 @@ from features.color.palette import PALETTE
 from features.descriptor import Descriptor, Feature
 from features.facts import FACTS
 from features.fingerprint import FINGERPRINT
+from features.keypoints import KEYPOINTS
 from features.structure import STRUCTURE
 from features.texture.contours import CONTOURS
 from features.texture.covariance import COVARIANCE
@@ -30,4 +31,4 @@ CLASSICAL: tuple[Descriptor, ...] = (
 )
 """Those that rankings use."""
 
-BUILT_IN: tuple[Feature, ...] = (*CLASSICAL, replace(FINGERPRINT, kind="fingerprint"), FACTS)
+BUILT_IN: tuple[Feature, ...] = (*CLASSICAL, replace(FINGERPRINT, kind="fingerprint"), FACTS, KEYPOINTS)

@@ -9,6 +9,7 @@ from app.runtime.jobs import Jobs
 from app.services.catalogue.catalogue import Catalogue, LiveCatalogue
 from app.services.indexes.fields import Fields
 from app.services.indexes.groups import DuplicateGroups
+from app.services.indexes.keypoints import Keypoints
 from app.services.indexes.snapshots import Snapshots
 from app.services.indexes.vectors import VectorIndex
 from app.store.database import Database
@@ -18,17 +19,23 @@ from app.store.revisions import Head
 class Indexes:
     def __init__(self, folder: Path, database: Database, catalogue: LiveCatalogue, jobs: Jobs) -> None:
         """Snapshots are kept in `folder`, and in folders beside it whose names begin alike."""
-        self._snapshots = {"vectors": Snapshots(folder, database)}
+        self._snapshots = {
+            "vectors": Snapshots(folder, database),
+            "keypoints": Snapshots(folder.with_name(f"{folder.name}-keypoints"), database),
+        }
         self.vectors = VectorIndex(self._snapshots["vectors"], catalogue, jobs)
+        self.keypoints = Keypoints(self._snapshots["keypoints"], folder.parent, jobs)
         self.fields = Fields()
         self.duplicates = DuplicateGroups()
 
     def maintain(self, db: Connection, head: Head, catalogue: Catalogue, *, tidy: bool) -> None:
         self.vectors.maintain(db, head, tidy=tidy)
+        self.keypoints.maintain(db, catalogue, tidy=tidy)
 
     def faults(self, db: Connection, catalogue: Catalogue) -> Iterator[str]:
         """What is wrong with the snapshots on disk. `db` must be frozen."""
         yield from self.vectors.faults(db, catalogue)
+        yield from self.keypoints.faults(db, catalogue)
 
     def clear_snapshots(self) -> None:
         for snapshots in self._snapshots.values():

@@ -9,6 +9,7 @@ from app.runtime.extraction import Extractor
 from app.runtime.installed import Installed
 from app.services.catalogue.declaring import declare_features, declare_model
 from app.services.collection import Collection
+from app.services.search.matches import compile_matching
 from app.settings import Settings
 from app.store.database import Database
 from retrieval.scan.index import compile_scan
@@ -28,4 +29,5 @@ def warm_up(collection: Collection, extractor: Extractor) -> None:
     Image.fromarray(noise).save(file, "JPEG")
     extractor.describe(file.getvalue(), collection.catalogue().computed)
     compile_scan()
+    compile_matching()
     collection.maintain_indexes()
