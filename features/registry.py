@@ -1,7 +1,5 @@
 """Every built-in feature. Adding one takes its module, a line here and a test."""
 
-from dataclasses import replace
-
 from features.color.grey_histogram import HISTOGRAM
 from features.color.histogram import COLOR_HISTOGRAM
 from features.color.moments import COLOR_MOMENTS
@@ -31,4 +29,4 @@ CLASSICAL: tuple[Descriptor, ...] = (
 )
 """Those that rankings use."""
 
-BUILT_IN: tuple[Feature, ...] = (*CLASSICAL, replace(FINGERPRINT, kind="fingerprint"), FACTS, KEYPOINTS)
+BUILT_IN: tuple[Feature, ...] = (*CLASSICAL, FINGERPRINT, FACTS, KEYPOINTS)

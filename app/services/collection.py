@@ -83,7 +83,9 @@ class Collection:
             self.database.close()
             raise
         self._catalogue = LiveCatalogue(runtime.installed)
-        self.indexes = Indexes(settings.data / "index" / uid, self.database, self._catalogue, runtime.jobs)
+        self.indexes = Indexes(
+            settings.data / "index" / uid, self.database, self.files, self._catalogue, runtime
+        )
 
     @classmethod
     def existing(cls, settings: Settings, runtime: Runtime) -> Self:

@@ -49,7 +49,11 @@ def amend(db: Connection, **columns: Any) -> None:
 
 def since(db: Connection, stamp: Column[int], revision: int) -> Changes:
     changed = sorted(db.scalars(select(images.c.id).where(stamp > revision)))
-    return Changes(changed, db.scalars(_REMOVED, {"revision": revision}).all())
+    return Changes(changed, removed_since(db, revision))
+
+
+def removed_since(db: Connection, revision: int) -> Sequence[int]:
+    return db.scalars(_REMOVED, {"revision": revision}).all()
 
 
 def clear_tombstones(db: Connection, before: datetime) -> None:

@@ -3,7 +3,7 @@
 from features.decode.errors import DamagedImage, ImageError, ImageTooLarge, UnsupportedImage
 from features.decode.formats import identify, is_raw
 from features.decode.geometry import Region
-from features.decode.picture import Picture, decode, memory_needed
+from features.decode.picture import Picture, decode, has_more_frames, memory_needed
 
 __all__ = [
     "READING",
@@ -14,6 +14,7 @@ __all__ = [
     "Region",
     "UnsupportedImage",
     "decode",
+    "has_more_frames",
     "identify",
     "is_raw",
     "memory_needed",

@@ -67,6 +67,13 @@ def memory_needed(data: bytes, region: Region | None = None, side: int | None = 
         return FIXED_MEMORY + 3 * len(data) + pixels + row_buffers + result
 
 
+def has_more_frames(data: bytes) -> bool:
+    """Whether a file holds more than the one picture that `decode` returns. Raises ImageError."""
+    format = identify(data)
+    with refusing(format.name):
+        return _open(data, format).has_frames()
+
+
 def _open(data: bytes, format: Format) -> Reader:
     reader = format.reader(data)
     require_pixel_limit(reader.pixels_held())

@@ -1,84 +1,86 @@
-"""Groups of near-identical images, kept up to date as images come and go."""
+"""Finding a new picture's group.
 
-import numpy as np
+Each group has a leader, its best copy, and every other member is proved against that leader. Members are never
+compared with each other, so similar pictures cannot chain, and a small copy that fits two forms cannot join them.
+"""
 
-from retrieval.duplicates.leaders import WIDTH, Codes, Slots, empty_store, encode, release, settle
-from retrieval.metric import Floats, Ids
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+from retrieval.duplicates.keeper import is_better
+from retrieval.duplicates.proof import Fit, fit
+from retrieval.duplicates.proposals import Proposal, Proposals
+from retrieval.duplicates.thumbnails import Thumbnail
+from retrieval.metric import Floats
+
+CROWD = 48
+"""With this many leaders within reach, as among the frames of a webcam, only those that stand out are tried."""
+STANDING_OUT = 0.5
+"""The share of the crowd's distance within which a leader stands out. The nearest one always does."""
+MOST_FITS = 16
+MOST_FAILED_PROOFS = 4
 
 
-class Duplicates:
-    """The groups depend only on the ids and fingerprints held, never on the order of changes.
+class Pictures(Protocol):
+    """Where pictures come from, by id."""
 
-    Changes are noted at once and worked through at the next reading. Not safe for concurrent calls.
-    """
+    def thumbnail(self, id: int) -> Thumbnail | None:
+        """None for a picture that must not be grouped by its looks."""
 
-    _ids: Ids
-    """In ascending order."""
-    _slots: Slots
-    """Where each of `_ids` lies in the store."""
-    _next_slot: int
-    _settled: int
-    """How many of the first `_ids` have their right leader."""
-    _groups: list[Ids] | None
+    def quality(self, id: int) -> float: ...
 
-    def __init__(self, ids: Ids, prints: Floats) -> None:
-        order = np.argsort(ids, kind="stable")
-        self._fill(ids[order], encode(prints.reshape(len(ids), WIDTH))[order])
-        self._settle()
+    def are_copies(self, known: int, new: int, fit: Fit) -> bool:
+        """The verdict on their originals."""
 
-    def put(self, id: int, print: Floats) -> None:
-        """Add an image, or give a known one a new fingerprint."""
-        self.remove(id)
-        if self._next_slot == len(self._store.ids):
-            self._fill(self._ids, self._store.codes[self._slots])
-        slot, self._next_slot = self._next_slot, self._next_slot + 1
-        self._store.ids[slot], self._store.codes[slot] = id, encode(print)
-        at = int(np.searchsorted(self._ids, id))
-        self._ids, self._slots = np.insert(self._ids, at, id), np.insert(self._slots, at, slot)
-        self._changed(at)
 
-    def remove(self, id: int) -> None:
-        """Forget an image, if it is known."""
-        at = int(np.searchsorted(self._ids, id))
-        if at < len(self._ids) and self._ids[at] == id:
-            release(self._store, self._slots[at])
-            self._ids, self._slots = np.delete(self._ids, at), np.delete(self._slots, at)
-            self._changed(at)
+class Copy(NamedTuple):
+    id: int
+    pixel_ratio: float
+    """The new picture's pixels over this one's."""
 
-    def labels(self, ids: Ids) -> Ids:
-        """For each id, the smallest id of its group: itself if it is alone or unknown."""
-        if not len(self._ids):
-            return ids.copy()
-        self._settle()
-        at = np.searchsorted(self._ids, ids).clip(max=len(self._ids) - 1)
-        return np.where(self._ids[at] == ids, self._store.ids[self._store.leaders[self._slots[at]]], ids)
 
-    def groups(self) -> list[Ids]:
-        """The groups of two or more, each in order of id, ordered by their smallest ids."""
-        if self._groups is None:
-            self._settle()
-            leaders = self._store.leaders[self._slots]
-            grouped = np.bincount(leaders)[leaders] > 1
-            labels = self._store.ids[leaders[grouped]]
-            order = np.argsort(labels, kind="stable")
-            members = self._ids[grouped][order]
-            self._groups = np.split(members, np.flatnonzero(members == labels[order]))[1:]
-        return self._groups
+class Placing(NamedTuple):
+    leader: Copy | None
+    """The leader that the new picture follows, or None if it leads."""
+    displaced: list[Copy]
+    """Former leaders that now follow the new picture. Their members have to be placed again."""
 
-    def _fill(self, ids: Ids, codes: Codes) -> None:
-        """Start afresh from images in order of id, with room for half as many again."""
-        self._store = empty_store(len(ids) * 3 // 2 + 1024)
-        self._ids = ids
-        self._next_slot = len(ids) + 1
-        self._slots = np.arange(1, self._next_slot, dtype=np.int32)
-        self._store.ids[self._slots], self._store.codes[self._slots] = ids, codes
-        self._settled = 0
-        self._groups = None
 
-    def _changed(self, position: int) -> None:
-        self._settled = min(self._settled, position)
-        self._groups = None
+def place(
+    new: int, spectra: Floats, leaders: Proposals, pictures: Pictures, *, may_displace: bool = True
+) -> Placing:
+    """Compare a picture with a bounded number of leaders. Nothing is changed."""
+    displaced: list[Copy] = []
+    for copy in _copies(new, _worth_trying(leaders.near(spectra, CROWD)), pictures):
+        if may_displace and is_better(copy.pixel_ratio, pictures.quality(new), pictures.quality(copy.id)):
+            displaced.append(copy)
+        elif not displaced:
+            return Placing(copy, [])
+    return Placing(None, displaced)
 
-    def _settle(self) -> None:
-        settle(self._store, self._slots[self._settled :])
-        self._settled = len(self._slots)
+
+def _worth_trying(proposals: list[Proposal]) -> list[Proposal]:
+    if len(proposals) == CROWD:
+        near = STANDING_OUT * proposals[-1].distance
+        proposals = proposals[:1] + [proposal for proposal in proposals[1:] if proposal.distance < near]
+    return proposals[:MOST_FITS]
+
+
+def _copies(new: int, proposals: list[Proposal], pictures: Pictures) -> Iterator[Copy]:
+    """The proved copies, beginning with the one whose thumbnail is most like the new picture's."""
+    thumbnail = pictures.thumbnail(new) if proposals else None
+    if thumbnail is None:
+        return
+    fits = {}
+    for proposal in proposals:
+        known = pictures.thumbnail(proposal.id)
+        if known and (found := fit(known, thumbnail, proposal)):
+            fits[proposal.id] = found
+    failures = 0
+    for id in sorted(fits, key=lambda id: fits[id].difference):
+        if pictures.are_copies(id, new, fits[id]):
+            yield Copy(id, fits[id].pixel_ratio)
+        else:
+            failures += 1
+        if failures == MOST_FAILED_PROOFS:
+            return

@@ -6,13 +6,14 @@ import numpy as np
 from sqlalchemy import insert
 
 from app.services.catalogue.values import as_matrices
-from app.store import images
+from app.store import copies, images
 from app.store.database import highest_image_id, reserve_image_ids
 from app.store.tables.columns import now
 from app.store.tables.features import feature_values
 from app.store.tables.images import images as image_table
 from app.store.tables.images import thumbnails as thumbnail_table
 from features.descriptor import Descriptor
+from features.fingerprint import FINGERPRINT, SIZE, pack
 
 
 def descriptors_of(collection):
@@ -59,12 +60,30 @@ def insert_images(collection, values, thumbnails, labels):
             for name, rows in values.items()
         ]
         db.execute(insert(image_table), image_rows)
+        _set_apart(
+            db,
+            [row for row, label in zip(image_rows, labels, strict=True) if "sha256" not in label],
+            revision,
+        )
         db.execute(insert(feature_values), value_rows)
         db.execute(
             insert(thumbnail_table), [{"image_id": i, "data": thumbnails[i % len(thumbnails)]} for i in ids]
         )
         reserve_image_ids(db, ids[-1])
     return ids
+
+
+def _set_apart(db, image_rows, revision):
+    """These images have no pictures to compare, so each is recorded as a copy of nothing."""
+    rng = np.random.default_rng(revision)
+    copies.put(db, [copies.Copy(row["id"], row["id"], row["sha256"], 0, 1) for row in image_rows], revision)
+    shared = {"feature": FINGERPRINT.name, "version": FINGERPRINT.version}
+    fingerprints = [
+        shared | {"image_id": row["id"], "data": pack([0, 0, 1, 1], spectrum, spectrum)}
+        for row, spectrum in zip(image_rows, rng.normal(0, 0.15, (len(image_rows), SIZE)), strict=True)
+    ]
+    if fingerprints:
+        db.execute(insert(feature_values), fingerprints)
 
 
 def _data(row):

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from app.runtime.jobs import Jobs
+from app.runtime import Runtime
 from app.services.catalogue.catalogue import Catalogue, LiveCatalogue
+from app.services.file_store import FileStore
 from app.services.indexes.fields import Fields
 from app.services.indexes.groups import DuplicateGroups
 from app.services.indexes.keypoints import Keypoints
@@ -17,16 +18,18 @@ from app.store.revisions import Head
 
 
 class Indexes:
-    def __init__(self, folder: Path, database: Database, catalogue: LiveCatalogue, jobs: Jobs) -> None:
+    def __init__(
+        self, folder: Path, database: Database, files: FileStore, catalogue: LiveCatalogue, runtime: Runtime
+    ) -> None:
         """Snapshots are kept in `folder`, and in folders beside it whose names begin alike."""
         self._snapshots = {
             "vectors": Snapshots(folder, database),
             "keypoints": Snapshots(folder.with_name(f"{folder.name}-keypoints"), database),
         }
-        self.vectors = VectorIndex(self._snapshots["vectors"], catalogue, jobs)
-        self.keypoints = Keypoints(self._snapshots["keypoints"], folder.parent, jobs)
+        self.vectors = VectorIndex(self._snapshots["vectors"], catalogue, runtime.jobs)
+        self.keypoints = Keypoints(self._snapshots["keypoints"], folder.parent, runtime.jobs)
         self.fields = Fields()
-        self.duplicates = DuplicateGroups()
+        self.duplicates = DuplicateGroups(database, files, runtime.extractor, runtime.jobs)
 
     def maintain(self, db: Connection, head: Head, catalogue: Catalogue, *, tidy: bool) -> None:
         self.vectors.maintain(db, head, tidy=tidy)

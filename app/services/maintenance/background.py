@@ -58,6 +58,8 @@ def background_work(collection: Collection, runtime: Runtime, folders: Sequence[
             partial(keep_folders_current, collection, runtime.extractor, runtime.jobs, folders),
             pause=1,
         ),
+        Duty("duplicates", collection.indexes.duplicates.maintain, pause=1),
+        Duty("unread", collection.indexes.duplicates.retry, pause=600, first_pause=600),
         Duty("tidy", partial(tidy, collection), pause=600, first_pause=60),
     ]
     with suppress(Problem), collection.database.writing() as db:

@@ -11,5 +11,6 @@ def finish(
 ) -> None:
     """Leave the collection so that the next search starts at once. With `tidy`, no removed image stays in an index."""
     backfill(collection, extractor, jobs)
+    collection.indexes.duplicates.retry()
     if changed:
         collection.maintain_indexes(tidy=tidy)

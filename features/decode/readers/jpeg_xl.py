@@ -35,6 +35,9 @@ class JpegXlReader(Reader):
         if self.is_linear:
             self.colours = None
 
+    def has_frames(self) -> bool:
+        return self.header.is_animated
+
     def memory_needed(self, reduction: float) -> int:
         channels = 3 + len(self.header.extra_channels)
         frames_held = 3 if self.header.is_animated else 1

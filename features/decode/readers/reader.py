@@ -17,6 +17,10 @@ class Reader(ABC):
     colours: Colours = None
     """How to take the samples that `load` returns."""
 
+    def has_frames(self) -> bool:
+        """Whether the file is an animation, or has several pages."""
+        return False
+
     def pixels_held(self) -> int:
         """The largest area that decoding at full size allocates."""
         return self.size[0] * self.size[1]

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from PIL import Image, ImageEnhance
+from PIL import Image
 
 from tests.support.pictures import encode, photo, scene
 from tests.support.servers import refusal
@@ -131,21 +131,6 @@ def test_features_match_their_description_and_overlays_are_pictures(service):
             assert Image.open(io.BytesIO(overlay.content)).format == "PNG"
         else:
             assert refusal(overlay)[0] == 404
-
-
-def test_copies_form_groups_that_follow_changes(service):
-    original = scene(1, size=(480, 320))
-    variants = [original, original.resize((240, 160)), ImageEnhance.Brightness(original).enhance(1.1)]
-    copies = [service.add(encode(variant, "JPEG", quality=q)) for variant in variants for q in (90, 50)]
-    other, *_ = service.add_photos(range(2, 8))
-    assert service.call("GET", "/duplicates") == {"groups": [{"size": 6, "ids": copies}], "next_cursor": None}
-    assert len(set(service.nearest(id=other, collapse=True)) & set(copies)) == 1
-
-    twin = service.add(photo(2), "twin")
-    service.call("DELETE", f"/images/{copies[0]}")
-    first = service.call("GET", "/duplicates?limit=1")
-    second = service.call("GET", f"/duplicates?cursor={first['next_cursor']}")
-    assert [group["ids"] for group in first["groups"] + second["groups"]] == [copies[1:], [other, twin]]
 
 
 def test_one_patch_swaps_two_keys_and_another_names_every_unknown_key(service):

@@ -65,7 +65,8 @@ def test_a_filter_applies_before_the_cut(service):
 
 def test_a_flood_of_copies_collapses_to_one_result(service):
     query, *others = service.add_photos(range(6))
-    copies = add_blends(service, photo(0), photo(0), np.zeros(3000))
+    same_bytes = {"sha256": service.call("GET", f"/images/{query}")["sha256"]}
+    copies = add_blends(service, photo(0), photo(0), np.zeros(3000), [same_bytes] * 3000)
     collapsed = service.nearest(id=query, collapse=True)
     assert (collapsed[0], sorted(collapsed[1:])) == (copies[0], others)
     assert service.nearest(id=query, collapse=True, offset=2, k=2) == collapsed[2:4]

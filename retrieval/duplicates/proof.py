@@ -1,0 +1,126 @@
+"""The proof that two pictures are copies: a quick look at their thumbnails, then a close one at their originals."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from retrieval.duplicates import layout
+from retrieval.duplicates.alignment import at_one_scale, laid_over, refined
+from retrieval.duplicates.boxes import WHOLE, Box, Pixels, grey_of, turned
+from retrieval.duplicates.difference import differences
+from retrieval.duplicates.proposals import Proposal
+from retrieval.duplicates.styles import Style
+from retrieval.duplicates.thumbnails import Thumbnail
+from retrieval.duplicates.tones import LitPair, in_one_light
+
+COARSE_PIXELS = (1000, 8000)
+MOST_UNEXPLAINED = 0.15
+MOST_PIXELS = 4_000_000
+"""Larger originals are compared at this size, at which small print on a scanned page is still legible."""
+THUMBNAIL_ALLOWANCE = 1.3
+"""Thumbnails are compressed once more, and only need to turn away what is plainly different."""
+BLENDED_EDGE = 2
+"""So many of a copy's outermost pixels are blended with its frame, or with what was trimmed off."""
+MOST_STRETCH = {Style.PHOTO: 1.8, Style.CUTOUT: 1.03, Style.DOCUMENT: 1.03, Style.SYMBOL: 1.02}
+
+
+class Fit(NamedTuple):
+    """How a new picture, once turned, lies on a known one. Boxes are in fractions of the known one."""
+
+    turn: int
+    place: Box
+    compared: Box
+    style: Style
+    pixel_ratio: float
+    """The new picture's pixels over the known one's, without frames."""
+    difference: float
+
+
+def fit(known: Thumbnail, new: Thumbnail, proposal: Proposal) -> Fit | None:
+    """How the pictures lie on each other, or None if their thumbnails already show that they are not copies."""
+    new = new.turned(proposal.turn)
+    place = _place(known, new, proposal)
+    if place is None:
+        return None
+    new_content = new.content.outside(place)
+    style = min(known.style, new.style)
+    across, down = (new.size[0] / place.width / known.size[0], new.size[1] / place.height / known.size[1])
+    rounding = 1.5 / min(*new.size, *known.size)
+    if abs(np.log(across / down)) > np.log(MOST_STRETCH[style]) + rounding:
+        return None
+    if style is Style.SYMBOL and (proposal.turn or place.departure > layout.SLIVER):
+        return None
+    if not layout.is_trim_or_frame(known.content, new_content, place):
+        return None
+    shared = place.overlap(WHOLE)
+    if layout.has_caption(known.grey, shared) or layout.has_caption(new.grey, shared.within(place)):
+        return None
+
+    first, second = at_one_scale(known.rgb, new.rgb, place, MOST_PIXELS)
+    second = laid_over(first, second, place)
+    compared = layout.inside_unlike_frames(first, second, shared, known.content.hull(new_content))
+    difference = _difference(_cut_and_lit(first, second, compared, style), THUMBNAIL_ALLOWANCE)
+    if difference > THUMBNAIL_ALLOWANCE:
+        return None
+    pixel_ratio = (
+        across * down * layout.extent(new_content, compared) / layout.extent(known.content, compared)
+    )
+    return Fit(proposal.turn, place, compared, style, pixel_ratio, difference)
+
+
+def are_copies(known: Pixels, new: Pixels, fit: Fit) -> bool:
+    """The verdict on two RGB originals, at the finest scale that both have."""
+    first, second = at_one_scale(known, turned(new, fit.turn), fit.place, MOST_PIXELS)
+    # The thumbnails give the place to a pixel or two. Unlike tones would bias the rest, so they are matched first.
+    lit = _cut_and_lit(first, laid_over(first, second, fit.place), fit.compared, fit.style)
+    shift, _ = refined(grey_of(lit.first), grey_of(lit.second), WHOLE, WHOLE)
+    if shift != WHOLE:
+        cut = fit.compared.on_pixels(first.shape, BLENDED_EDGE)
+        place = fit.place.within(cut).outside(shift).outside(cut)
+        lit = _cut_and_lit(first, laid_over(first, second, place), fit.compared.overlap(place), fit.style)
+    limit = _allowance(fit.style, first.shape[0] * first.shape[1])
+    return _difference(lit, limit) <= limit
+
+
+def _allowance(style: Style, pixels: int) -> float:
+    if style is Style.DOCUMENT:
+        # A comma can matter here, so a badly compressed copy is left out sooner than that of a photo.
+        return 0.7
+    # The more blocks there are, the worse the worst one is by chance: up to 1.3 at the largest size.
+    return 1 + 0.075 * max(float(np.log2(pixels / 250_000)), 0)
+
+
+def _place(known: Thumbnail, new: Thumbnail, proposal: Proposal) -> Box | None:
+    """Starts by laying the views that agreed on each other, and refines that from coarse to fine."""
+    known_view = known.content if proposal.other_view else WHOLE
+    new_view = new.content if proposal.own_view else WHOLE
+    place = WHOLE.within(new_view).outside(known_view)
+    if place.departure < 0.03 and abs(new.brightness - known.brightness) > 0.06 * known.brightness:
+        # Clipped highlights move the edges that they touch, unless both pictures have them.
+        known, new = (
+            (known.lit_like(new), new) if known.brightness < new.brightness else (known, new.lit_like(known))
+        )
+    for pixels in COARSE_PIXELS:
+        pair = at_one_scale(known.coarse, new.coarse, place, pixels / known_view.area)
+        place, unexplained = refined(*pair, place, known_view.overlap(new_view.outside(place)))
+        if unexplained > MOST_UNEXPLAINED or min(place.overlap(WHOLE).area, 1 / place.area) < 0.05:
+            return None
+    pair = at_one_scale(known.grey, new.grey, place, MOST_PIXELS)
+    place, _ = refined(*pair, place, known_view.overlap(new_view.outside(place)))
+    # Most copies show the whole picture. That is a better guess than one that is under a pixel from it.
+    return WHOLE if place.departure < 0.002 else place
+
+
+def _cut_and_lit(first: Pixels, second: Pixels, compared: Box, style: Style) -> LitPair:
+    rows, columns = compared.slices(first.shape, BLENDED_EDGE)
+    return in_one_light(first[rows, columns], second[rows, columns], style)
+
+
+def _difference(pair: LitPair, limit: float) -> float:
+    """The worst difference, or the first that is found past `limit`."""
+    worst = 0.0
+    for difference in differences(*pair):
+        worst = max(worst, difference)
+        if worst > limit:
+            break
+    return worst

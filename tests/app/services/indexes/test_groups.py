@@ -1,0 +1,67 @@
+"""Groups are stored, shared between processes, and proved only once."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from app.services.filters import Filters
+from app.services.images.duplicates import all_groups
+from retrieval.duplicates import proof
+from tests.support import chores
+from tests.support.copies import jpeg, real_photo, scaled
+from tests.support.pictures import scene
+from tests.support.servers import opened, serving
+
+
+def grouped(service):
+    with service.collection.view() as view:
+        return [(group.keep, group.ids.tolist()) for group in all_groups(view, Filters())]
+
+
+@pytest.fixture
+def proofs(monkeypatch):
+    """Grows by one for each comparison of originals."""
+    made, are_copies = [], proof.are_copies
+    monkeypatch.setattr(proof, "are_copies", lambda *pair: made.append(1) or are_copies(*pair))
+    return made
+
+
+def test_no_restart_or_restore_proves_anything_again(sqlite_settings, postgres_settings, tmp_path, proofs):
+    with serving(sqlite_settings) as service:
+        ids = [service.add(jpeg(scene(1), quality), name) for quality in (90, 50) for name in "abc"]
+        assert grouped(service) == [(ids[0], ids)]
+        chores.backup(service, tmp_path / "backup.zip")
+    with opened(postgres_settings) as empty:
+        chores.restore(empty, tmp_path / "backup.zip")
+    for settings in (sqlite_settings, postgres_settings):
+        with opened(settings) as again:
+            assert grouped(again) == [(ids[0], ids)]
+    assert len(proofs) == 1
+
+
+def test_replicas_take_turns_and_agree(settings):
+    with serving(settings) as one, serving(settings) as other, ThreadPoolExecutor(4) as pool:
+
+        def add_copies(seed):
+            ids = []
+            for replica, factor in ((one, 0.6), (other, 0.8), (one, 1), (other, 0.7)):
+                ids.append(replica.add(jpeg(scaled(scene(seed, size=(300, 200)), factor))))
+                grouped(replica)
+            return ids[2], ids
+
+        expected = sorted(pool.map(add_copies, range(4)))
+        assert sorted(grouped(one)) == sorted(grouped(other)) == expected
+
+
+def test_a_proof_waits_for_an_absent_original_to_return(sqlite_settings, tmp_path):
+    folder, away = tmp_path / "photos", tmp_path / "away.jpg"
+    folder.mkdir()
+    (folder / "large.jpg").write_bytes(jpeg(real_photo()))
+    with serving(sqlite_settings) as service:
+        chores.add_paths(service, [folder], in_place=True)
+        (folder / "large.jpg").rename(away)
+        small = service.add(jpeg(scaled(real_photo(), 0.8)))
+        assert grouped(service) == []
+        away.rename(folder / "large.jpg")
+        service.collection.indexes.duplicates.retry()
+        assert grouped(service) == [(1, [1, small])]

@@ -1,0 +1,134 @@
+import cv2
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageEnhance, ImageOps
+
+from features.decode import decode
+from features.fingerprint import TURNS, fingerprint, unpack
+from features.frame import Frame
+from features.thumbnail import thumbnail
+from retrieval.duplicates.boxes import Box
+from retrieval.duplicates.proof import are_copies, fit
+from retrieval.duplicates.proposals import Proposals
+from retrieval.duplicates.thumbnails import Thumbnail
+from tests.support.copies import form, jpeg, real_photo, scaled, shirt, trimmed, written_on
+from tests.support.pictures import encode
+
+
+def seen(data):
+    original = decode(data, side=2000).rgb
+    frame = Frame(original)
+    boxes, spectra = unpack([fingerprint(frame)])
+    return (
+        original,
+        Thumbnail(decode(thumbnail(frame)).rgb, Box(*boxes[0].tolist()), original.shape[1::-1]),
+        spectra,
+    )
+
+
+def proved(known, new):
+    """The fit of two files if they are copies, and otherwise None."""
+    (known_rgb, known_small, known_spectra), (new_rgb, new_small, new_spectra) = seen(known), seen(new)
+    proposals = Proposals(TURNS)
+    proposals.add(np.array([1]), known_spectra)
+    for proposal in proposals.near(new_spectra[0], 1):
+        found = fit(known_small, new_small, proposal)
+        return found if found and are_copies(known_rgb, new_rgb, found) else None
+    return None
+
+
+def brightened(picture, gain):
+    return ImageEnhance.Brightness(picture).enhance(gain)
+
+
+def with_a_part_moved(picture):
+    y, x = np.indices(picture.size[::-1], np.float32)
+    pull = 4 * np.exp(-((x - 0.45 * picture.width) ** 2 + (y - 0.4 * picture.height) ** 2) / 900)
+    return Image.fromarray(cv2.remap(np.asarray(picture), x + pull, y + pull, cv2.INTER_CUBIC))
+
+
+COPIES = {
+    "compressed": lambda photo: jpeg(photo, 20),
+    "small": lambda photo: encode(scaled(photo, 0.3), "WEBP"),
+    "squeezed": lambda photo: jpeg(photo.resize((224, 224))),
+    "brighter": lambda photo: jpeg(brightened(photo, 1.3)),
+    "darker": lambda photo: jpeg(brightened(photo, 0.8)),
+    "trimmed": lambda photo: jpeg(trimmed(photo, 0.05, 0.05, 0.05, 0.05)),
+    "trimmed on one side": lambda photo: jpeg(trimmed(photo, 0, 0, 0.04, 0)),
+    "mirrored": lambda photo: jpeg(ImageOps.mirror(photo)),
+    "turned": lambda photo: jpeg(photo.rotate(270, expand=True)),
+    "letterboxed": lambda photo: jpeg(ImageOps.pad(photo, (500, 500))),
+    "all at once": lambda photo: jpeg(scaled(ImageOps.expand(ImageOps.flip(photo), 30, "white"), 0.6), 60),
+}
+OTHERS = {
+    "grey": lambda photo: photo.convert("L"),
+    "signed": lambda photo: written_on(photo, "Ann", (0.8, 0.8)),
+    "faintly watermarked": lambda photo: written_on(photo, "PROOF", size=50, ink=(255, 255, 255, 60)),
+    "captioned": lambda photo: written_on(ImageOps.expand(photo, (0, 0, 0, 26)), "Sunday", (0.1, 0.945)),
+    "another pose": with_a_part_moved,
+    "another pose in more light": lambda photo: brightened(with_a_part_moved(photo), 1.15),
+    "tilted": lambda photo: trimmed(photo.rotate(1, Image.BICUBIC), 0.02, 0.02, 0.02, 0.02),
+    "cropped": lambda photo: trimmed(photo, 0.1, 0.1, 0.1, 0.1),
+}
+
+
+@pytest.fixture(params=["coffee", "chelsea"])
+def photo(request):
+    return real_photo(request.param)
+
+
+@pytest.mark.parametrize("edit", COPIES)
+def test_a_copy_is_proved_whichever_comes_first(photo, edit):
+    original, copy = jpeg(photo, 92), COPIES[edit](photo)
+    assert proved(original, copy)
+    assert proved(copy, original)
+
+
+@pytest.mark.parametrize("edit", OTHERS)
+def test_a_picture_with_anything_of_its_own_is_no_copy(photo, edit):
+    original, other = jpeg(photo, 92), jpeg(OTHERS[edit](photo))
+    assert not proved(original, other)
+    assert not proved(other, original)
+
+
+def test_the_two_ends_of_a_pan_are_not_copies(photo):
+    assert not proved(jpeg(trimmed(photo, 0.03, 0, 0, 0)), jpeg(trimmed(photo, 0, 0, 0.03, 0)))
+
+
+def test_frames_are_packaging_unless_they_have_colour(photo):
+    white, black, red = (jpeg(ImageOps.expand(photo, 20, colour)) for colour in ("white", "black", "red"))
+    assert proved(white, black)
+    assert not proved(white, red)
+
+
+def test_a_frame_adds_no_pixels_to_the_picture(photo):
+    framed = jpeg(ImageOps.expand(scaled(photo, 0.5), 40, "white"))
+    assert proved(jpeg(photo), framed).pixel_ratio == pytest.approx(0.25, abs=0.01)
+
+
+def test_one_digit_tells_forms_apart():
+    original = jpeg(form("138.50"), 90)
+    assert proved(original, jpeg(scaled(form("138.50"), 0.7)))
+    assert not proved(original, jpeg(form("133.50"), 90))
+    assert not proved(original, jpeg(scaled(form("133.50"), 0.7)))
+
+
+@pytest.mark.parametrize("colours", [("gray", "silver"), ("navy", "blue"), ("#19191e", "#1a2040")])
+@pytest.mark.parametrize("motif", [None, "astronaut"])
+def test_shades_of_a_product_are_not_brightened_copies(colours, motif):
+    one, other = (shirt(colour, motif and real_photo(motif)) for colour in colours)
+    assert proved(jpeg(one), jpeg(scaled(one, 0.5)))
+    assert not proved(jpeg(one), jpeg(other))
+
+
+def test_a_mirrored_sign_is_another_sign():
+    arrow = Image.new("RGB", (200, 200), "white")
+    ImageDraw.Draw(arrow).polygon([(40, 50), (160, 100), (40, 150)], "black")
+    assert not proved(encode(arrow), encode(ImageOps.mirror(arrow)))
+
+
+@pytest.mark.parametrize("size", [(1, 1), (1, 500), (3000, 7), (64, 64)])
+def test_plain_pictures_of_any_shape_are_told_by_their_colour(size):
+    white, grey = (Image.new("RGB", size, (level,) * 3) for level in (255, 240))
+    assert proved(encode(white), jpeg(white))
+    assert not proved(encode(white), encode(grey))
