@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from app.cli.common import given
-from app.errors import NotFound
+from app.errors import Invalid, NotFound
 
 if TYPE_CHECKING:
     from app.services.filters import Filters
@@ -39,18 +39,19 @@ def filters_from(tag: list[str] | None, where: list[str] | None, contains: str |
     return Filters(**given(tag=tag, where=where, contains=contains))
 
 
-def query_fields(file_or_id: str | None) -> dict[str, Any]:
+def query_fields(file_or_id: str | None = None, *more_ids: str) -> dict[str, Any]:
     """The `id` or the `picture` of a search. A number is an id."""
     from app.runtime.extraction import require_file_size
 
     if file_or_id is None:
         return {}
-    if file_or_id.isdecimal():
-        return {"id": file_or_id}
+    if all(map(str.isdecimal, [file_or_id, *more_ids])):
+        return {"id": [file_or_id, *more_ids]}
+    if more_ids:
+        raise Invalid("Several examples must all be ids. Name one file, or add the files first.")
+    file = Path(file_or_id)
     try:
-        require_file_size(Path(file_or_id).stat().st_size)
-        return {"picture": Path(file_or_id).read_bytes()}
+        require_file_size(file.stat().st_size)
+        return {"picture": file.read_bytes()}
     except OSError as error:
-        raise NotFound(
-            f"{file_or_id} cannot be read ({error.strerror}). Name an image file, or an id."
-        ) from None
+        raise NotFound(f"{file} cannot be read ({error.strerror}). Name an image file, or an id.") from None

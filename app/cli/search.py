@@ -5,12 +5,21 @@ from typing import Annotated
 import typer
 
 from app.cli.common import Data, Database, Json, given
-from app.cli.querying import RegionOption, TagFilter, WhereFilter, query_fields
+from app.cli.querying import (
+    ContainsFilter,
+    GroupByOption,
+    RegionOption,
+    TagFilter,
+    WhereFilter,
+    filters_from,
+    query_fields,
+)
 
 
 def search(
-    image: Annotated[
-        str | None, typer.Argument(metavar="[FILE_OR_ID]", help="A picture, or a stored image's id.")
+    examples: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FILE_OR_ID]...", help="A picture, or the ids of one or more stored images."),
     ] = None,
     key: Annotated[str | None, typer.Option(help="Search by the image with this key.")] = None,
     text: Annotated[str | None, typer.Option(metavar="WORDS", help="Search by words.")] = None,
@@ -25,6 +34,8 @@ def search(
     region: RegionOption = None,
     tag: TagFilter = None,
     where: WhereFilter = None,
+    contains: ContainsFilter = None,
+    group_by: GroupByOption = None,
     max_distance: Annotated[float | None, typer.Option(help="Nothing farther than this.")] = None,
     collapse: Annotated[
         bool, typer.Option("--collapse", help="One of each group of near-duplicates.")
@@ -41,11 +52,11 @@ def search(
     from app.services.search.shapes import ranking_fields
     from app.services.shapes import image_fields
 
-    asked = Search(
-        **query_fields(image),
-        **given(key=key, text=text, color=color, region=region),
+    asked = Search.of(
+        filters_from(tag, where, contains),
+        **query_fields(*examples or ()),
+        **given(key=key, text=text, color=color, region=region, group_by=group_by),
         **given(k=k, features=features, weights=weights, max_distance=max_distance, collapse=collapse),
-        **given(tag=tag, where=where),
     )
     with opened(data, database) as (collection, runtime), collection.view() as view:
         ranking = run_search(view, runtime.extractor, asked)

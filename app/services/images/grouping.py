@@ -1,22 +1,47 @@
-"""Keeping one image for each value of a field."""
+"""The groups that a ranking may show one image of: a field's values, and copies of one picture."""
 
 from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
 
 from app.services.collection import View
-from app.store import images
+from retrieval.filters.terms import span_of_term
+from retrieval.filters.values import images_per_value, terms_by_image
+from retrieval.grouping import Grouping, Sieve
+from retrieval.metric import Ids, Mask
+
+
+def by_field(view: View, group_by: str | None, query_ids: Sequence[int] = ()) -> list[Grouping]:
+    """The grouping that `group_by` asks for, if any. It leaves out the groups of the query's images."""
+    if group_by is None:
+        return []
+    fields = view.fields
+    field = fields.find(group_by)
+
+    def members(terms: Sequence[bytes]) -> Mask:
+        return fields.index.having(map(span_of_term, terms), len(view.index.present))
+
+    groups_of = partial(terms_by_image, fields.index, field)
+    return [Grouping(groups_of, members, images_per_value(fields.index, field), query_ids)]
+
+
+def by_picture(view: View) -> Grouping:
+    duplicates = view.indexes.duplicates
+
+    def groups_of(ids: Ids) -> dict[int, list[int]]:
+        labels = duplicates.labels(view.db, view.head, ids)
+        return {image_id: [label] for image_id, label in zip(ids.tolist(), labels.tolist(), strict=True)}
+
+    def members(labels: Sequence[int]) -> Ids:
+        return duplicates.members(view.db, view.head, np.array(labels, np.int64), len(view.index.present))
+
+    return Grouping(groups_of, members)
 
 
 def best_of_each_group(
     view: View, ranked: Sequence[int], group_by: str | None, query_ids: Sequence[int] = ()
 ) -> list[int]:
     """The first of the ranked ids for each value of the field, without the groups of the query's images."""
-    if group_by is None:
-        return list(ranked)
-    seen = {repr(image.metadata.get(group_by)) for image in images.in_order(view.db, query_ids)}
-    kept = []
-    for image in images.in_order(view.db, ranked):
-        value = image.metadata.get(group_by)
-        if value is None or repr(value) not in seen:
-            kept.append(image.id)
-        seen.add(repr(value))
-    return kept
+    sieve = Sieve(by_field(view, group_by, query_ids))
+    return [ranked[position] for position in sieve.kept(np.array(ranked, np.int64), len(ranked))]

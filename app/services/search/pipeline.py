@@ -11,11 +11,12 @@ import numpy as np
 from app.runtime.extraction import Extractor
 from app.services.collection import View
 from app.services.filters import Filters
-from app.services.search.grouping import groupings_of, nearest_of_each_group
+from app.services.images import grouping
 from app.services.search.query import resolve
 from app.services.search.request import Options, Search
 from app.store import images
 from app.store.images import Image
+from retrieval.grouping import best_of_groups
 from retrieval.metric import Mask, Metric
 from retrieval.scan.index import Neighbours
 
@@ -36,7 +37,7 @@ class Ranking:
 
 
 def run_search(view: View, extractor: Extractor, search: Search) -> Ranking:
-    weights = view.space.starting_weights(search.features, search.weights)
+    weights = view.space.starting_weights(search.ranked_features, search.weights)
     query = resolve(view, extractor, search)
     return rank(view, query.metric(view.space, weights), search, query.image_ids)
 
@@ -47,15 +48,22 @@ def rank(
     options: Options,
     query_ids: Sequence[int],
     *,
-    more_filters: Sequence[Filters] = (),
+    lasting: Options | None = None,
     left_out: Iterable[int] = (),
 ) -> Ranking:
-    """All that follows once the query is a metric. The query's own images are never among the results."""
-    allowed = candidates(view, [options, *more_filters], [*query_ids, *left_out])
+    """All that follows once the query is a metric. The query's own images are never among the results.
+
+    The filters and the `group_by` of a session's `lasting` options apply beside those of `options`.
+    """
+    stated = [options, lasting] if lasting else [options]
+    allowed = candidates(view, stated, [*query_ids, *left_out])
+    groupings = [grouping.by_picture(view)] if options.collapse else []
+    for field in {each.group_by for each in stated}:
+        groupings += grouping.by_field(view, field, query_ids)
     max_distance = math.inf if options.max_distance is None else options.max_distance
     retrieve = partial(view.index.search, metric, max_distance=max_distance)
     end = options.offset + options.k
-    nearest = nearest_of_each_group(retrieve, end, allowed, groupings_of(view, options))
+    nearest = best_of_groups(retrieve, end, allowed, groupings)
     page = Neighbours(nearest.ids[options.offset : end], nearest.distances[options.offset : end])
     return _explained(view, metric, page)
 
@@ -71,7 +79,7 @@ def _explained(view: View, metric: Metric, page: Neighbours) -> Ranking:
     """Fetch the page's images, and split each distance into its features' parts."""
     used = np.flatnonzero(metric.feature_weights)
     names = [metric.layout.names[feature] for feature in used]
-    parts = metric.parts(view.index.vectors(page.ids))[:, used].tolist()
+    parts = view.index.parts(metric, page.ids)[:, used].tolist()
     found = images.by_ids(view.db, page.ids.tolist())
     results = [
         Result(found[image_id], distance, dict(zip(names, shares, strict=True)))

@@ -12,8 +12,6 @@ from features.decode import Region
 
 FIXED_BY_SESSION = ("features", "weights", "region")
 """The options that cannot change once a session has opened."""
-VECTOR_SIZE = 4096
-MOST_VECTORS = 64
 
 
 def _text_form(description: str, example: str) -> WithJsonSchema:
@@ -91,10 +89,12 @@ ImageIds = Annotated[
 ]
 SessionId = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 Words = Annotated[str, Field(max_length=limits.TEXT_LENGTH, pattern=r"\S", examples=["a red bus"]), NoNul]
-Vector = Annotated[list[Annotated[float, Field(strict=True)]], Field(min_length=1, max_length=VECTOR_SIZE)]
+Vector = Annotated[
+    list[Annotated[float, Field(strict=True)]], Field(min_length=1, max_length=limits.VECTOR_SIZE)
+]
 Vectors = Annotated[
     dict[Tag, Vector],
-    Field(min_length=1, max_length=MOST_VECTORS, examples=[{"embedding": [0.1, 0.7, -0.2]}]),
+    Field(min_length=1, max_length=limits.QUERY_VECTORS, examples=[{"embedding": [0.1, 0.7, -0.2]}]),
 ]
 
 
@@ -146,6 +146,14 @@ class Search(BodyQuery, Options):
         ways = (self.id, self.key, self.color, self.text, self.vectors, self.picture is not None)
         return sum(map(bool, ways))
 
+    @property
+    def ranked_features(self) -> tuple[str, ...] | None:
+        """The features that it chooses. A query by vectors chooses those that it gives, unless it names others."""
+        if self.vectors and not (self.features or self.weights):
+            return tuple(sorted(self.vectors))
+        return self.features
+
     def lasting_part(self) -> dict[str, Any]:
         """What a session keeps of the search that opened it, as JSON from which a `Search` can be made."""
-        return self.model_dump(mode="json", include={*Filters.model_fields, *FIXED_BY_SESSION})
+        lasting = self.model_copy(update={"features": self.ranked_features})
+        return lasting.model_dump(mode="json", include={*Filters.model_fields, "group_by", *FIXED_BY_SESSION})

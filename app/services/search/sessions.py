@@ -40,7 +40,7 @@ def open_session(
     grades: Mapping[int, int],
 ) -> Ranking:
     """Open a session at round 0. If any grades are given, they are its round 1."""
-    weights = view.space.starting_weights(search.features, search.weights)
+    weights = view.space.starting_weights(search.ranked_features, search.weights)
     query = resolve(view, extractor, search)
     stored_images = [] if query.examples else images.in_order(view.db, query.image_ids)
     ranked = view.space.descriptors.values()
@@ -126,6 +126,8 @@ def undo(view: View, database: Database, session_id: str, number: int | None, op
             raise Conflict(f"The last round is {state.round.number}, not {number}, so nothing was undone.")
         if state.round.number == 0:
             raise Conflict("The session has no round to undo. To end it, delete it.")
+        for stated in (options, Search(**state.session.search)):
+            view.fields.require_usable(stated)  # A request that is refused must undo nothing.
         with database.writing() as db:
             if sessions.claim(db, state.session):
                 sessions.remove_round(db, session_id, state.round.number)
@@ -148,7 +150,7 @@ def _ranking(view: View, state: State, options: Options, other_query: ResolvedQu
         query_ids = list(other_query.image_ids)
     judged = [image_id for image_id, grade in state.marks.items() if grade < 0 or options.unseen]
     opening = Search(**state.session.search)
-    ranking = rank(view, metric, options, query_ids, more_filters=[opening], left_out=judged)
+    ranking = rank(view, metric, options, query_ids, lasting=opening, left_out=judged)
     return replace(ranking, session_id=state.session.id, round=state.round.number)
 
 

@@ -1,0 +1,48 @@
+"""Which fields there are, what requests call them, and the terms that an image has in them."""
+
+import re
+from collections.abc import Iterator
+
+from app.services.filters import TAKEN_AT
+from app.services.shapes import PUBLIC_FILE_FIELDS, FileFacts, file_facts
+from app.store.images import Image
+from retrieval.filters.terms import folded_term, sort_key_term, value_terms
+
+OWN_FILE_FIELDS = ("name", "width", "height")
+"""These stand beside `file` in an image's JSON, where every key sees them."""
+FILE_FIELDS = {name: f"file.{name}" for name in (*OWN_FILE_FIELDS, *FileFacts.__annotations__)}
+BUILT_IN = {name: f"b{name}\0".encode() for name in ("tags", *FILE_FIELDS.values())}
+"""The index's name for each field that is not metadata. No metadata key holds a NUL."""
+PUBLIC = ("tags", *(FILE_FIELDS[name] for name in (*OWN_FILE_FIELDS, *PUBLIC_FILE_FIELDS)))
+"""Those that the read-only key may use."""
+SEARCHED = ("file.name", "file.caption", "file.keywords", "tags")
+"""Those that `contains` reads."""
+UNDATED = 0
+
+
+def metadata_field(key: str) -> bytes:
+    return f"m{key}\0".encode()
+
+
+def metadata_key(name: str) -> str:
+    """A key that a built-in field hides is written with `metadata.` before it, as in `metadata.tags`."""
+    is_hidden = re.sub(r"^(metadata\.)+", "", name) in BUILT_IN
+    return name.removeprefix("metadata.") if is_hidden else name
+
+
+def image_terms(image: Image) -> Iterator[bytes]:
+    file = {**file_facts(image), **{name: getattr(image, name) for name in OWN_FILE_FIELDS}}
+    built_in = {
+        "tags": image.tags,
+        **{FILE_FIELDS[name]: value for name, value in file.items() if value is not None},
+    }
+    for name, value in built_in.items():
+        yield from value_terms(BUILT_IN[name], value)
+    for key, value in image.metadata.items():
+        yield from value_terms(metadata_field(key), value)
+    for name in SEARCHED:
+        texts = built_in.get(name, [])
+        for text in [texts] if isinstance(texts, str) else texts:
+            yield folded_term(BUILT_IN[name], text)
+    taken_at = built_in.get(TAKEN_AT)
+    yield sort_key_term(BUILT_IN[TAKEN_AT], int(re.sub(r"\D", "", taken_at)) if taken_at else UNDATED)

@@ -1,0 +1,128 @@
+"""The terms of every image: a snapshot, and a few small segments for the images that have changed since."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from retrieval.filters import kernels
+from retrieval.filters.segment import EMPTY, Segment, merged
+from retrieval.filters.terms import FOLDED, Span, fold, span_of_kind
+from retrieval.metric import Ids, Mask
+
+GROWTH = 4
+"""Each recent segment is over this many times as large as the next, which keeps them few."""
+EVERYTHING = Span(b"", b"\xff")
+
+
+@dataclass(frozen=True, eq=False)
+class TermIndex:
+    """It never changes, so any number of threads may read it. Masks are by id, and may have any length."""
+
+    snapshot: Segment = EMPTY
+    recent: tuple[Segment, ...] = ()
+    """Oldest first. A segment overrules the earlier ones for the images that it covers."""
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """Raises DamagedSnapshot."""
+        return cls(Segment.read(folder))
+
+    def write(self, folder: Path) -> None:
+        self.flattened().write(folder)
+
+    def updated(self, terms_by_id: Mapping[int, Iterable[bytes]]) -> Self:
+        """This index with those images' terms replaced. An image with no terms is removed."""
+        recent = [*self.recent, Segment.of(terms_by_id)]
+        while len(recent) > 1 and len(recent[-2].covered) <= GROWTH * len(recent[-1].covered):
+            new = recent.pop()
+            recent.append(_overruled(new, recent.pop()))
+        return replace(self, recent=tuple(recent))
+
+    def flattened(self) -> Segment:
+        """One segment, with no trace of a removed image or of a value that no image has any longer."""
+        postings = reduce(_overruled, reversed(self.segments)).postings
+        present = np.zeros(self.size, bool)
+        Segment(postings, EMPTY.covered).mark(present, np.array([0]), np.array([-1]))
+        return Segment(postings, np.flatnonzero(present))
+
+    @property
+    def segments(self) -> tuple[Segment, ...]:
+        return self.snapshot, *self.recent
+
+    @property
+    def size(self) -> int:
+        """One more than the highest id that it has heard of."""
+        return 1 + max(int(segment.covered[-1:].sum()) for segment in self.segments)
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self.having([EVERYTHING], self.size)))
+
+    @property
+    def recent_images(self) -> int:
+        return sum(len(segment.covered) for segment in self.recent)
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the snapshot holds an image that was changed or removed since."""
+        return any(np.isin(segment.covered, self.snapshot.covered).any() for segment in self.recent)
+
+    def having(self, spans: Iterable[Span], size: int) -> Mask:
+        """Which of the ids below `size` have a term in any of the spans."""
+        bounds = [bound for span in sorted(spans) for bound in span]
+
+        def mark(segment: Segment, mask: Mask) -> None:
+            places = segment.places(bounds)
+            segment.mark(mask, places[0::2], places[1::2])
+
+        return self._marked(mark, size)
+
+    def containing(self, fields: Sequence[bytes], phrase: str, size: int) -> Mask:
+        """Which of the ids below `size` have the phrase in a folded term of any of the fields."""
+        folded = np.frombuffer(fold(phrase), np.uint8)
+
+        def mark(segment: Segment, mask: Mask) -> None:
+            for span in (span_of_kind(field, FOLDED) for field in fields):
+                texts = segment.within(span)
+                terms = kernels.terms_containing(texts.postings, folded, len(span.start))
+                texts.mark(mask, terms, terms + 1)
+
+        return self._marked(mark, size)
+
+    def parts(self, span: Span, among: Mask) -> Iterator[tuple[Segment, Mask]]:
+        """Each segment's share of a span, with a mask that is valid until the next one is asked for.
+
+        The mask has those images of `among` that no later segment covers.
+        """
+        current = np.zeros(max(self.size, len(among)), bool)
+        current[: len(among)] = among
+        for segment in reversed(self.recent):
+            yield segment.within(span), current
+            current[segment.covered] = False
+        yield self.snapshot.within(span), current
+
+    def _marked(self, mark: Callable[[Segment, Mask], None], size: int) -> Mask:
+        mask = np.zeros(max(self.size, size), bool)
+        mark(self.snapshot, mask)
+        for segment in self.recent:
+            mask[segment.covered] = False
+            mark(segment, mask)
+        return mask[:size]
+
+
+def _overruled(new: Segment, old: Segment) -> Segment:
+    if not len(old.covered) or not len(new.covered):
+        return new if len(new.covered) else old
+    covered = _union(old.covered, new.covered)
+    kept = np.ones(covered[-1] + 1, bool)
+    kept[new.covered] = False
+    return Segment(merged(old, kept, new), covered)
+
+
+def _union(ids: Ids, others: Ids) -> Ids:
+    """As `np.union1d`, but in linear time, since a stable sort only has to merge the two runs."""
+    both = np.sort(np.concatenate([ids, others]), kind="stable")
+    return both[np.diff(both, prepend=-1) > 0]

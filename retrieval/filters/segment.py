@@ -1,0 +1,119 @@
+"""The terms of some images, in flat arrays that never change."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from retrieval.filters import kernels
+from retrieval.filters.kernels import Bytes, Postings, ShortIds
+from retrieval.filters.terms import Span
+from retrieval.metric import Ids, Mask
+from retrieval.scan.snapshot import CHECKSUMS, checksums, mapped_arrays
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    postings: Postings
+    covered: Ids
+    """Ascending, the images that it has the last word on. One that was removed is covered, and has no terms."""
+
+    def __post_init__(self) -> None:
+        for array in self.postings:  # Mapped arrays are read-only, and one compiled kernel should serve both.
+            array.flags.writeable = False
+
+    @classmethod
+    def of(cls, terms_by_id: Mapping[int, Iterable[bytes]]) -> Self:
+        covered = sorted(terms_by_id)
+        ids_by_term = defaultdict(list)
+        for image_id in covered:
+            for term in set(terms_by_id[image_id]):
+                ids_by_term[term].append(image_id)
+        terms = sorted(ids_by_term)
+        id_lists = [ids_by_term[term] for term in terms]
+        ids = np.fromiter(chain.from_iterable(id_lists), np.uint32)
+        return cls(Postings(*_packed(terms), ids, _starts(id_lists)), np.array(covered, np.int64))
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """Map a written segment. Raises DamagedSnapshot."""
+        arrays = mapped_arrays(folder, list(EMPTY.arrays))
+        covered = arrays.pop("covered")
+        return cls(Postings(**arrays), covered)
+
+    def write(self, folder: Path) -> None:
+        for name, array in self.arrays.items():
+            np.save(folder / f"{name}.npy", array)
+        (folder / CHECKSUMS).write_text(json.dumps(checksums(folder)))
+
+    @property
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {**self.postings._asdict(), "covered": self.covered}
+
+    @property
+    def term_count(self) -> int:
+        return len(self.postings.id_starts) - 1
+
+    @property
+    def ids(self) -> ShortIds:
+        """The images of each term in turn."""
+        return self.postings.ids[self.postings.id_starts[0] : self.postings.id_starts[-1]]
+
+    def term(self, number: int) -> bytes:
+        starts = self.postings.text_starts
+        return self.postings.text[starts[number] : starts[number + 1]].tobytes()
+
+    def places(self, terms: Sequence[bytes]) -> Ids:
+        """For each of the terms, how many of the segment's come before it."""
+        return kernels.places(self.postings, *_packed(terms))
+
+    def within(self, span: Span) -> Self:
+        """The segment with only a span's terms. Nothing is copied."""
+        first, stop = self.places(span)
+        text, text_starts, ids, id_starts = self.postings
+        postings = Postings(text, text_starts[first : stop + 1], ids, id_starts[first : stop + 1])
+        return type(self)(postings, self.covered)
+
+    def mark(self, mask: Mask, firsts: Ids, stops: Ids) -> None:
+        """Set the mask for the images of the terms from each of `firsts`, which ascend, up to its stop."""
+        starts = self.postings.id_starts
+        kernels.mark(mask, self.postings.ids, starts[firsts], starts[stops])
+
+    def entries(self, among: Mask, last: int | None = None) -> tuple[Ids, Ids]:
+        """Each term's number beside each of its images that is in the mask, in order; or only the last few."""
+        positions = kernels.positions_within(among, self.ids)[-last if last else None :]
+        starts = self.postings.id_starts
+        terms = np.searchsorted(starts, starts[0] + positions, "right") - 1
+        return terms, self.ids[positions].astype(np.int64)
+
+
+def merged(old: Segment, kept: Mask, new: Segment) -> Postings:
+    """The terms of `new`, and those of the `kept` images of `old`, which `new` must not cover."""
+    term_count = old.term_count + new.term_count
+    text_size = sum(each.postings.text_starts[-1] - each.postings.text_starts[0] for each in (old, new))
+    out = Postings(
+        np.empty(text_size, np.uint8),
+        np.empty(term_count + 1, np.int64),
+        np.empty(len(old.ids) + len(new.ids), np.uint32),
+        np.empty(term_count + 1, np.int64),
+    )
+    count = kernels.merge(old.postings, kept, new.postings, out)
+    text_starts, id_starts = out.text_starts[: count + 1], out.id_starts[: count + 1]
+    return Postings(out.text[: text_starts[-1]], text_starts, out.ids[: id_starts[-1]], id_starts)
+
+
+def _packed(terms: Sequence[bytes]) -> tuple[Bytes, Ids]:
+    return np.frombuffer(b"".join(terms), np.uint8), _starts(terms)
+
+
+def _starts(pieces: Sequence[Collection[object]]) -> Ids:
+    return np.fromiter(chain([0], map(len, pieces)), np.int64, len(pieces) + 1).cumsum()
+
+
+EMPTY = Segment.of({})

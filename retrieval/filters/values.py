@@ -1,0 +1,87 @@
+"""Reading a field's values back from the index: by image, by count, and in order."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from retrieval.filters import terms
+from retrieval.filters.index import TermIndex
+from retrieval.filters.segment import EMPTY, Segment, merged
+from retrieval.filters.terms import SORT_KEY, SORT_KEY_BYTES, Span, Value
+from retrieval.metric import Ids, Mask
+
+
+class Place(NamedTuple):
+    """Where an image stands in an order."""
+
+    key: int
+    id: int
+
+
+def terms_by_image(index: TermIndex, field: bytes, ids: Ids) -> dict[int, list[bytes]]:
+    """A term for each value of those of the images that have the field."""
+    among = np.zeros(ids.max(initial=0) + 1, bool)
+    among[ids] = True
+    found = defaultdict(list)
+    for part, current in index.parts(terms.span_of_values(field), among):
+        numbers, owners = part.entries(current)
+        for number, image_id in zip(numbers.tolist(), owners.tolist(), strict=True):
+            found[image_id].append(part.term(number))
+    return found
+
+
+def images_per_value(index: TermIndex, field: bytes) -> float:
+    """Roughly how many images share a value. It is 0 for a field that no image has had since the snapshot."""
+    parts = [segment.within(terms.span_of_values(field)) for segment in index.segments]
+    return sum(len(part.ids) for part in parts) / max(1, sum(part.term_count for part in parts))
+
+
+def commonest(index: TermIndex, field: bytes, among: Mask, limit: int | None) -> list[tuple[Value, int]]:
+    """Values with their numbers of images, by count and then by value: numbers, booleans, and then text."""
+    whole = EMPTY
+    for part, current in index.parts(terms.span_of_values(field), among):
+        whole = Segment(merged(part, current, whole), EMPTY.covered)
+    counted = []
+    for kind in terms.VALUE_KINDS:
+        of_kind = whole.within(terms.span_of_kind(field, kind))
+        counts = np.diff(of_kind.postings.id_starts)
+        for number in np.argsort(-counts, kind="stable")[:limit].tolist():
+            counted.append((terms.value_of(field, of_kind.term(number)), int(counts[number])))
+    counted.sort(key=lambda each: (-each[1], isinstance(each[0], str), isinstance(each[0], bool), each[0]))
+    return counted[:limit]
+
+
+def descending(index: TermIndex, field: bytes, among: Mask, after: Place | None, page: slice) -> list[Place]:
+    """A page of the images that follow a place, by the field's sort key and then by id, both descending."""
+    span = terms.span_of_kind(field, SORT_KEY)
+    if after:
+        level = terms.span_of_term(terms.sort_key_term(field, after.key))
+        span = Span(span.start, level.stop)
+        among = among.copy()
+        among[after.id :] &= ~index.having([level], len(among))[after.id :]
+    found_keys, found_ids = [], []
+    for part, current in index.parts(span, among):
+        numbers, ids = part.entries(current, last=page.stop)
+        found_keys.append(_sort_keys(part, numbers))
+        found_ids.append(ids)
+    keys, ids = np.concatenate(found_keys), np.concatenate(found_ids)
+    shown = np.lexsort((ids, keys))[::-1][page]
+    return list(map(Place, keys[shown].tolist(), ids[shown].tolist()))
+
+
+def _sort_keys(segment: Segment, numbers: Ids) -> Ids:
+    if not len(numbers):
+        return np.empty(0, np.int64)
+    key_starts = segment.postings.text_starts[numbers + 1] - SORT_KEY_BYTES
+    encoded = sliding_window_view(segment.postings.text, SORT_KEY_BYTES)[key_starts]
+    return encoded.view(">i8")[:, 0].astype(np.int64)
+
+
+def compile_filters() -> None:
+    """Run every kernel on next to nothing, so that the first filter does not wait for the compiler."""
+    field, ids = b"any", np.array([1])
+    index = TermIndex().updated({1: [*terms.value_terms(field, "a"), terms.folded_term(field, "a")]})
+    commonest(index, field, index.containing([field], "a", index.size), None)
+    terms_by_image(index, field, ids)
