@@ -17,6 +17,7 @@ from app.services.catalogue.space import Space
 from app.services.file_store import FileStore
 from app.services.filters import Filters
 from app.services.indexes import Indexes
+from app.services.indexes.fields.reading import Fields
 from app.settings import Settings
 from app.store import revisions
 from app.store.database import Database
@@ -54,8 +55,14 @@ class View:
         """By id, the images that pass all the filters. The mask may be shared, so copy it to change it."""
         allowed = self.index.present
         for each in filters:
-            allowed = self.indexes.fields.narrow(self.db, self.head, allowed, each, read_only=self.read_only)
+            if each.narrow_anything():
+                allowed = self.fields.narrow(allowed, each)
         return allowed
+
+    @property
+    def fields(self) -> Fields:
+        """Their index is opened on first use, so that a command with no filter does not pay for it."""
+        return Fields(self.indexes.fields.at(self.db, self.head), self.read_only)
 
 
 class Change(NamedTuple):

@@ -2,9 +2,10 @@
 
 import json
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,16 +56,7 @@ class Snapshot:
     @classmethod
     def read(cls, folder: Path) -> Self:
         """Map a written snapshot, read-only."""
-        try:
-            arrays = {
-                f.name: np.asarray(np.load(folder / f"{f.name}.npy", mmap_mode="r")) for f in fields(cls)
-            }
-            expected = json.loads((folder / CHECKSUMS).read_bytes())
-        except Exception as error:  # NumPy raises many kinds for a damaged header
-            raise DamagedSnapshot(f"{folder.name} cannot be read: {error}") from error
-        if checksums(folder) != expected:
-            raise DamagedSnapshot(f"{folder.name} does not match its checksums")
-        return cls(**arrays)
+        return cls(**mapped_arrays(folder, [field.name for field in fields(cls)]))
 
     def sketch(self, metric: Metric) -> Sketch:
         point = (metric.point - self.low) / self.step
@@ -85,6 +77,18 @@ class Snapshot:
         """All tiles, likeliest first, so that the bound is tight from the start."""
         gaps = self.centres[:, sketch.columns] * sketch.gain - sketch.offset
         return np.argsort(np.einsum("ij,ij->i", gaps, gaps))
+
+
+def mapped_arrays(folder: Path, names: Sequence[str]) -> dict[str, NDArray[Any]]:
+    """The named arrays of a written snapshot, read-only. Raises DamagedSnapshot."""
+    try:
+        arrays = {name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in names}
+        expected = json.loads((folder / CHECKSUMS).read_bytes())
+    except Exception as error:  # NumPy raises many kinds for a damaged header
+        raise DamagedSnapshot(f"{folder.name} cannot be read: {error}") from error
+    if checksums(folder) != expected:
+        raise DamagedSnapshot(f"{folder.name} does not match its checksums")
+    return arrays
 
 
 def checksums(folder: Path) -> dict[str, int]:

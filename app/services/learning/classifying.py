@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +12,18 @@ from app.errors import Conflict, Invalid
 from app.runtime.extraction import Extractor
 from app.services.catalogue.values import as_matrices, read_matrices
 from app.services.collection import View
-from app.services.filters import Page
+from app.services.filters import GroupedPage
+from app.services.images import grouping
 from app.services.learning import buildings
 from app.services.learning.classifiers import BUILT_IN, Definition, definition_of
 from app.store import images
 from app.store.database import batches
 from app.store.images import Image
 from features.descriptor import Descriptor
+from retrieval.grouping import best_of_groups
 from retrieval.learning.classifiers import fit
-from retrieval.metric import Doubles, Floats, Ids
+from retrieval.metric import Doubles, Floats, Ids, Mask
+from retrieval.scan.index import Neighbours
 
 FITS_KEPT = 32
 
@@ -88,18 +92,25 @@ def classify_picture(view: View, extractor: Extractor, fitted: Fitted, data: byt
     return _by_label(fitted, rows)
 
 
-def best_of_class(view: View, fitted: Fitted, label: str, page: Page) -> list[ScoredImage]:
+def best_of_class(view: View, fitted: Fitted, label: str, page: GroupedPage) -> list[ScoredImage]:
     if label not in fitted.labels:
         raise Invalid(f"The classifier has no label {label!r}. Choose from {', '.join(fitted.labels)}.")
-    ids = np.flatnonzero(view.allowed(page))
-    scores = _scores(view, fitted, label, ids)
-    end = page.offset + page.k
-    if len(ids) > end:
-        among_best = scores >= np.partition(scores, -end)[-end]
-        ids, scores = ids[among_best], scores[among_best]
-    shown = np.argsort(-scores, kind="stable")[page.offset : end]
-    by_id = dict(zip(ids[shown].tolist(), scores[shown].tolist(), strict=True))
+    allowed, groupings = view.allowed(page).copy(), grouping.by_field(view, page.group_by)
+    ids = np.flatnonzero(allowed)
+    retrieve = partial(_highest, ids, _scores(view, fitted, label, ids))
+    best_ids, scores = best_of_groups(retrieve, page.offset + page.k, allowed, groupings)
+    by_id = dict(zip(best_ids[page.offset :].tolist(), scores[page.offset :].tolist(), strict=True))
     return [ScoredImage(image, by_id[image.id]) for image in images.in_order(view.db, list(by_id))]
+
+
+def _highest(ids: Ids, scores: Doubles, count: int, allowed: Mask) -> Neighbours:
+    """The allowed images with the highest scores, which take the place of distances."""
+    ids, scores = ids[allowed[ids]], scores[allowed[ids]]
+    if len(ids) > count:
+        among_best = scores >= np.partition(scores, -count)[-count]
+        ids, scores = ids[among_best], scores[among_best]
+    shown = np.argsort(-scores, kind="stable")[:count]
+    return Neighbours(ids[shown], scores[shown])
 
 
 def _by_label(fitted: Fitted, rows: Floats) -> dict[str, float]:

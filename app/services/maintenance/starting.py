@@ -12,6 +12,7 @@ from app.services.collection import Collection
 from app.services.search.matches import compile_matching
 from app.settings import Settings
 from app.store.database import Database
+from retrieval.filters.values import compile_filters
 from retrieval.scan.index import compile_scan
 
 
@@ -29,5 +30,6 @@ def warm_up(collection: Collection, extractor: Extractor) -> None:
     Image.fromarray(noise).save(file, "JPEG")
     extractor.describe(file.getvalue(), collection.catalogue().computed)
     compile_scan()
+    compile_filters()
     compile_matching()
     collection.maintain_indexes()
