@@ -17,6 +17,15 @@ REPEATS = 40
 Rivals = dict[str, Callable[[int], object]]
 
 
+def first_calls(call: Http) -> dict[str, float]:
+    """On a server that has just become ready. A plain query comes first, to open the connection."""
+    paths = ("/query?id=1", "/tags", "/query?id=1&where=weight%3C0.5", "/query?id=1&group_by=product")
+    return {
+        f"GET {path.replace('%3C', '<')}, first after a start": 1000 * seconds(partial(call, "GET", path))
+        for path in paths
+    }
+
+
 def reading_routes(call: Http, photos: list[bytes], real: int, size: int) -> Rivals:
     def some(n: int) -> int:
         return 1 + n * 7919 % size
@@ -38,6 +47,10 @@ def reading_routes(call: Http, photos: list[bytes], real: int, size: int) -> Riv
         "/query?id={id}&tag=common",
         "/query?id={id}&where=price%3C1",
         "/query?id={id}&where=price%3C99",
+        "/query?id={id}&where=weight%3C0.5",
+        "/query?id={id}&where=unheard-of-{id}=1",
+        "/query?id={id}&contains=7.JPG",
+        "/query?id={id}&group_by=product",
         "/query?id={id}&collapse=true",
         "/query?id={id}&k=1000",
         "/query?key=sku-7",
@@ -47,6 +60,9 @@ def reading_routes(call: Http, photos: list[bytes], real: int, size: int) -> Riv
         "/sessions/{session}",
         "/images",
         "/images?tag=rare&order=newest",
+        "/images?order=taken",
+        "/facets?field=price",
+        "/facets?field=product&tag=rare",
         "/images/{id}",
         "/images/{real}/file",
         "/images/{id}/thumbnail",
@@ -79,6 +95,9 @@ def writing_routes(call: Http, client: httpx.Client, photos: list[bytes]) -> Riv
         "POST /images": lambda n: made.update(call.json("POST", "/images", photos[n] + b"%d" % n)),
         "GET /query?id={id}, after an upload": lambda n: call("GET", f"/query?id={1 + n}"),
         "PATCH /images/{id}": lambda n: call("PATCH", f"/images/{made['id']}", {"metadata": {"price": n}}),
+        "GET /query?id={id}&where=weight<0.5, after a patch": lambda n: call(
+            "GET", f"/query?id={51 + n}&where=weight%3C0.5"
+        ),
         "DELETE /images/{id}": lambda _: call("DELETE", f"/images/{made['id']}"),
         "GET /query?id={id}, after a delete": lambda n: call("GET", f"/query?id={101 + n}"),
         "PATCH /images (100)": lambda n: call(
@@ -116,6 +135,7 @@ def commands(settings: Settings, folder: Path, photos: list[bytes]) -> dict[str,
         "lookalike --help": lambda _: lookalike("--help"),
         f"lookalike add ({len(photos)} known)": run("add", folder / "photos"),
         "lookalike search ID": run("search", 1),
+        "lookalike search ID --where": run("search", 1, "--where", "weight<0.5"),
         "lookalike search FILE": run("search", folder / "photos/0.jpg"),
     }
     return interleaved(quick, 1) | times
@@ -127,8 +147,9 @@ def measure(database: str, size: int, seed_images: Path, with_commands: bool) ->
         fill(settings, seed_images, size)
         with ServerProcess(settings) as server:
             call = Http(server)
+            times = first_calls(call)
             real = call.json("POST", "/images", photos[0])["id"]
-            times = interleaved(reading_routes(call, photos, real, size), REPEATS)
+            times |= interleaved(reading_routes(call, photos, real, size), REPEATS)
             times |= interleaved(writing_routes(call, server.client, photos), REPEATS)
             return times | (commands(settings, Path(name), photos) if with_commands else {})
 

@@ -1,10 +1,9 @@
 """The terms of some images, in flat arrays that never change."""
 
 import json
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
@@ -30,15 +29,19 @@ class Segment:
 
     @classmethod
     def of(cls, terms_by_id: Mapping[int, Iterable[bytes]]) -> Self:
-        covered = sorted(terms_by_id)
-        ids_by_term = defaultdict(list)
-        for image_id in covered:
-            for term in set(terms_by_id[image_id]):
-                ids_by_term[term].append(image_id)
-        terms = sorted(ids_by_term)
-        id_lists = [ids_by_term[term] for term in terms]
-        ids = np.fromiter(chain.from_iterable(id_lists), np.uint32)
-        return cls(Postings(*_packed(terms), ids, _starts(id_lists)), np.array(covered, np.int64))
+        covered = np.array(sorted(terms_by_id), np.int64)
+        # The lists are flat because one for each term would keep the garbage collector busy.
+        stated: list[bytes] = []
+        ends = [0]
+        for image_id in covered.tolist():
+            stated += set(terms_by_id[image_id])
+            ends.append(len(stated))
+        terms = sorted(dict.fromkeys(stated))
+        number_of = dict(zip(terms, count()))
+        numbers = np.fromiter(map(number_of.__getitem__, stated), np.int64, len(stated))
+        ids = np.repeat(covered, np.diff(ends))[np.argsort(numbers, kind="stable")]
+        id_starts = _starts(np.bincount(numbers))
+        return cls(Postings(*_packed(terms), ids.astype(np.uint32), id_starts), covered)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -103,17 +106,18 @@ def merged(old: Segment, kept: Mask, new: Segment) -> Postings:
         np.empty(len(old.ids) + len(new.ids), np.uint32),
         np.empty(term_count + 1, np.int64),
     )
-    count = kernels.merge(old.postings, kept, new.postings, out)
-    text_starts, id_starts = out.text_starts[: count + 1], out.id_starts[: count + 1]
+    written = kernels.merge(old.postings, kept, new.postings, out)
+    text_starts, id_starts = out.text_starts[: written + 1], out.id_starts[: written + 1]
     return Postings(out.text[: text_starts[-1]], text_starts, out.ids[: id_starts[-1]], id_starts)
 
 
 def _packed(terms: Sequence[bytes]) -> tuple[Bytes, Ids]:
-    return np.frombuffer(b"".join(terms), np.uint8), _starts(terms)
+    lengths = np.fromiter(map(len, terms), np.int64, len(terms))
+    return np.frombuffer(b"".join(terms), np.uint8), _starts(lengths)
 
 
-def _starts(pieces: Sequence[Collection[object]]) -> Ids:
-    return np.fromiter(chain([0], map(len, pieces)), np.int64, len(pieces) + 1).cumsum()
+def _starts(lengths: Ids) -> Ids:
+    return np.cumulative_sum(lengths, include_initial=True)
 
 
 EMPTY = Segment.of({})

@@ -9,7 +9,6 @@ import struct
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
-from functools import lru_cache
 from typing import NamedTuple
 
 Value = str | int | float | bool
@@ -23,6 +22,7 @@ NUMERAL_AS_NUMBER, FOLDED, SORT_KEY = b"5", b"6", b"7"
 SORT_KEY_BYTES = 8
 EXACT_INTEGERS = 2**53
 SIGN_BIT, ALL_BITS = 2**63, 2**64 - 1
+NOTHING_LOST = SIGN_BIT.to_bytes(8)
 READS_AS_NUMBER = re.compile(r"\s*[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf|infinity)\s*", re.ASCII | re.I)
 
 
@@ -81,6 +81,8 @@ def folded_term(field: bytes, text: str) -> bytes:
 
 def fold(text: str) -> bytes:
     """One form for all of a text's letter cases and Unicode forms."""
+    if text.isascii():
+        return text.lower().encode()
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
     # Turkish pairs its dotted and dotless i with other capitals than English does, so all four count as one.
     return folded.replace("i\N{COMBINING DOT ABOVE}", "i").replace("ı", "i").encode()
@@ -94,12 +96,11 @@ def read_number(text: str) -> int | float | None:
     return int(Decimal(text)) if is_long_integer else number
 
 
-@lru_cache(maxsize=4096)
 def encode_number(number: int | float) -> bytes:
     """The nearest float, and then what rounding to it lost, so that long integers stay apart."""
     nearest = float(number)
     lost = number - int(nearest) if isinstance(number, int) else 0
-    return _sortable(nearest) + _sortable(lost)
+    return _sortable(nearest) + (_sortable(lost) if lost else NOTHING_LOST)
 
 
 def _decode_number(encoded: bytes) -> int | float:

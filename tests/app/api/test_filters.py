@@ -138,6 +138,9 @@ def test_the_read_only_key_cannot_use_private_facts(owner, reader, fact):
         f"/query?id=1&where=file.{fact}=2019",
         f"/query?id=1&group_by=file.{fact}",
         f"/classifiers/buildings/images?label=building&group_by=file.{fact}",
+        f"/duplicates?where=file.{fact}=2019",
+        f"/matches?id=1&where=file.{fact}=2019",
+        f"/matches?id=1&group_by=file.{fact}",
         f"/facets?field=tags&field=file.{fact}",
         f"/facets?field=tags&where=file.{fact}=2019",
     ):
@@ -176,6 +179,12 @@ def test_the_owners_session_lends_the_read_only_key_nothing(owner, reader, openi
 def test_a_sessions_phrase_reads_only_what_the_caller_may(owner, reader):
     session = owner.call("POST", "/sessions?id=2&contains=harbour")["session_id"]
     assert (owner.nearest(session=session), reader.nearest(session=session)) == ([1], [])
+
+
+@pytest.fixture
+def service(sqlite_settings):
+    with serving(sqlite_settings) as client:
+        yield client
 
 
 def test_paging_by_date_shows_each_image_once_while_images_go(service):

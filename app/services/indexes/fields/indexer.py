@@ -16,6 +16,7 @@ from app.store.database import batches
 from app.store.revisions import Changes
 from app.store.tables.images import images as table
 from retrieval.filters.index import TermIndex
+from retrieval.filters.segment import EMPTY, Segment, merged
 
 FEW_IMAGES = 1024
 """So many are read from the database in about the time that a command takes to open a snapshot."""
@@ -53,9 +54,17 @@ class FieldIndexer:
         return starts_slowly or (tidy and index.is_stale)
 
     def agrees(self, db: Connection, index: TermIndex, later: Changes) -> bool:
-        rebuilt = self.apply(db, self.empty(), Changes(revisions.all_image_ids(db), ()))
-        held, right = self.apply(db, index, later).flattened(), rebuilt.flattened()
-        return all(np.array_equal(array, right.arrays[name]) for name, array in held.arrays.items())
+        """It compares all ids, and the terms of a sample. The checksums have vouched for the files themselves."""
+        unsettled = np.array([*later.changed, *later.removed], np.int64)
+        settled = np.setdiff1d(revisions.all_image_ids(db), unsettled).astype(np.int64)
+        if not np.array_equal(settled, np.setdiff1d(index.snapshot.covered, unsettled)):
+            return False
+        sample = settled[:: 1 + len(settled) // SEGMENT_IMAGES]
+        sampled = np.zeros(index.size, bool)
+        sampled[sample] = True
+        held = Segment(merged(index.snapshot, sampled, EMPTY), sample).arrays
+        right = Segment.of(_terms(db, sample.tolist())).arrays
+        return all(np.array_equal(held[name], right[name]) for name in right)
 
 
 class FieldFollower(IndexFollower[TermIndex]):

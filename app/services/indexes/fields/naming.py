@@ -1,7 +1,7 @@
 """Which fields there are, what requests call them, and the terms that an image has in them."""
 
 import re
-from collections.abc import Iterator
+from typing import Any
 
 from app.services.filters import TAKEN_AT
 from app.services.shapes import PUBLIC_FILE_FIELDS, FileFacts, file_facts
@@ -18,6 +18,8 @@ PUBLIC = ("tags", *(FILE_FIELDS[name] for name in (*OWN_FILE_FIELDS, *PUBLIC_FIL
 SEARCHED = ("file.name", "file.caption", "file.keywords", "tags")
 """Those that `contains` reads."""
 UNDATED = 0
+"""The sort key of an image with no date. Any other's is its date's digits, such as 20190704100000."""
+WITHOUT_SEPARATORS = str.maketrans("", "", "-T:")
 
 
 def metadata_field(key: str) -> bytes:
@@ -30,19 +32,24 @@ def metadata_key(name: str) -> str:
     return name.removeprefix("metadata.") if is_hidden else name
 
 
-def image_terms(image: Image) -> Iterator[bytes]:
-    file = {**file_facts(image), **{name: getattr(image, name) for name in OWN_FILE_FIELDS}}
-    built_in = {
-        "tags": image.tags,
-        **{FILE_FIELDS[name]: value for name, value in file.items() if value is not None},
+def image_terms(image: Image) -> list[bytes]:
+    file: dict[str, Any] = {
+        "name": image.name,
+        "width": image.width,
+        "height": image.height,
+        **file_facts(image),
     }
+    built_in = {FILE_FIELDS[name]: value for name, value in file.items() if value is not None}
+    built_in["tags"] = image.tags
+    terms: list[bytes] = []
     for name, value in built_in.items():
-        yield from value_terms(BUILT_IN[name], value)
+        terms += value_terms(BUILT_IN[name], value)
     for key, value in image.metadata.items():
-        yield from value_terms(metadata_field(key), value)
+        terms += value_terms(metadata_field(key), value)
     for name in SEARCHED:
-        texts = built_in.get(name, [])
+        texts = built_in.get(name, ())
         for text in [texts] if isinstance(texts, str) else texts:
-            yield folded_term(BUILT_IN[name], text)
+            terms.append(folded_term(BUILT_IN[name], text))
     taken_at = built_in.get(TAKEN_AT)
-    yield sort_key_term(BUILT_IN[TAKEN_AT], int(re.sub(r"\D", "", taken_at)) if taken_at else UNDATED)
+    sort_key = int(taken_at.translate(WITHOUT_SEPARATORS)) if taken_at else UNDATED
+    return [*terms, sort_key_term(BUILT_IN[TAKEN_AT], sort_key)]

@@ -7,17 +7,18 @@ from app.services.filters import Filters
 from app.services.indexes.fields import indexer
 from app.store import images
 from app.store.tables.images import images as table
-from tests.support.servers import opened, serving
+from tests.support.bulk import insert_images
+from tests.support.servers import opened
 
 
 @pytest.fixture
 def snapshotted(settings, monkeypatch):
     """Settings of the images 1 to 4, which are all in a snapshot."""
     monkeypatch.setattr(indexer, "FEW_IMAGES", 0)
-    with serving(settings) as service:
-        service.add_photos(range(3), metadata='{"price": 5}')
-        service.add_photos([3], metadata='{"owner": "a secret"}')
-        service.collection.maintain_indexes()
+    labels = [{"metadata": {"price": 5}}] * 3 + [{"metadata": {"owner": "a secret"}}]
+    with opened(settings, declared=True) as (collection, _):
+        insert_images(collection, {"facts": [b"{}"] * 4}, [b""], labels)
+        collection.maintain_indexes()
     monkeypatch.undo()
     return settings
 
