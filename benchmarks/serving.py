@@ -56,7 +56,10 @@ def new_settings(database: str, folder: Path) -> Iterator[Settings]:
 
 
 def fill(settings: Settings, seed_images: Path, count: int) -> None:
-    """Grow a collection. The tag `rare` is on 1% of the images, `common` on the rest, and `price` is 0 to 99."""
+    """Grow a collection. The tag `rare` is on 1% of the images, and `common` on the rest.
+
+    `price` is 0 to 99, three images share each `product`, and no two have the same `weight`, from 0 to 1.
+    """
     with opened(settings, declared=True) as (collection, _):
         descriptors, space = descriptors_of(collection), collection.catalogue().space
         real = describe_folder(seed_images, descriptors, most=count)
@@ -68,7 +71,15 @@ def fill(settings: Settings, seed_images: Path, count: int) -> None:
         for rows in grown(np.hstack(list(values.values())), neighbours, count, seed=1):
             by_feature = np.split(rows, np.cumsum([d.size for d in descriptors])[:-1], axis=1)
             labels = [
-                {"key": f"sku-{n}", "tags": ["common" if n % 100 else "rare"], "metadata": {"price": n % 100}}
+                {
+                    "key": f"sku-{n}",
+                    "tags": ["common" if n % 100 else "rare"],
+                    "metadata": {
+                        "price": n % 100,
+                        "product": f"p{n // 3}",
+                        "weight": n * 0.6180339887498949 % 1,
+                    },
+                }
                 for n in range(done, done + len(rows))
             ]
             insert_images(
