@@ -1,0 +1,1 @@
+"""Feeds: files of rows that a collection follows. `syncing.sync` reads one, plans, and applies the plan."""
