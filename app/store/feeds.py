@@ -1,9 +1,10 @@
 """What each feed did for each of its keys, when it was last synced."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, select
+import orjson
+from sqlalchemy import Connection, Text, bindparam, cast, delete, select
 
 from app.store.database import batches, upsert
 from app.store.images import Image
@@ -24,38 +25,51 @@ class Entry(NamedTuple):
     size: int = 0
     modified_ns: int = 0
     sha256: str = ""
+    digest: str = ""
+    """Of the row, and of the labels that it left the image with. While both are the same, there is nothing to do."""
+
+
+class Brief(NamedTuple):
+    """As much of an entry as it takes to see that a row is unchanged. It is much quicker to read."""
+
+    added_id: int | None
+    file: str
+    size: int
+    modified_ns: int
+    digest: str
 
 
 class Labels(NamedTuple):
-    """The part of an image that a row can set. It is much quicker to read than the whole."""
-
-    id: int
-    name: str
-    tags: list[str]
-    metadata: dict[str, Any]
+    image_id: int
+    text: str
+    """The image's tags, metadata and name. Comparing them as text spares decoding them."""
 
     @classmethod
     def of(cls, image: Image) -> "Labels":
-        return cls(image.id, image.name, image.tags, image.metadata)
+        return cls(image.id, (orjson.dumps(image.tags) + orjson.dumps(image.metadata)).decode() + image.name)
 
 
 _COLUMNS = [feed_entries.c[name] for name in Entry._fields]
-_ENTRIES = select(*_COLUMNS).where(feed_entries.c.feed == bindparam("feed"))
-_ENTRIES_BY_KEYS = _ENTRIES.where(feed_entries.c.key.in_(bindparam("keys", expanding=True)))
-_LABELS_BY_KEYS = select(images.c.key, *(images.c[name] for name in Labels._fields)).where(
-    images.c.key.in_(bindparam("keys", expanding=True))
-)
+_LABELS_BY_KEYS = select(
+    images.c.key, images.c.id, cast(images.c.tags, Text) + cast(images.c.metadata, Text) + images.c.name
+).where(images.c.key.in_(bindparam("keys", expanding=True)))
 
 
-def entries(db: Connection, feed: str, keys: Sequence[str] | None = None) -> dict[str, Entry]:
-    """All of a feed's entries, or those of one batch of keys."""
-    rows = db.execute(_ENTRIES if keys is None else _ENTRIES_BY_KEYS, {"feed": feed, "keys": keys}).all()
+def briefs(db: Connection, feed: str) -> dict[str, Brief]:
+    columns = [feed_entries.c[name] for name in ("key", *Brief._fields)]
+    rows = db.execute(select(*columns).where(feed_entries.c.feed == feed)).all()
+    return {row[0]: Brief._make(row[1:]) for row in rows}
+
+
+def entries(db: Connection, feed: str, keys: Sequence[str]) -> dict[str, Entry]:
+    """Those of one batch of keys."""
+    rows = db.execute(select(*_COLUMNS).where(feed_entries.c.feed == feed, feed_entries.c.key.in_(keys)))
     return {entry.key: entry for entry in map(Entry._make, rows)}
 
 
 def labels_by_keys(db: Connection, keys: Sequence[str]) -> dict[str, Labels]:
     rows = (row for batch in batches(keys) for row in db.execute(_LABELS_BY_KEYS, {"keys": batch}).all())
-    return {key: Labels(image_id, name, tags, metadata) for key, image_id, name, tags, metadata in rows}
+    return {key: Labels(image_id, text) for key, image_id, text in rows}
 
 
 def entries_of_other_feeds(db: Connection, feed: str, keys: Sequence[str]) -> dict[str, tuple[str, Entry]]:

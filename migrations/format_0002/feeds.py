@@ -18,6 +18,7 @@ def upgrade() -> None:
         required("size", sa.BigInteger),
         required("modified_ns", sa.BigInteger),
         required("sha256", sa.Text),
+        required("digest", sa.Text),
         primary_key("feed_entries", "feed", "key"),
     )
     op.create_index("feed_entries_key_idx", "feed_entries", ["key"])

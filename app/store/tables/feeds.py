@@ -17,4 +17,5 @@ feed_entries = Table(
     required("size", BigInteger),
     required("modified_ns", BigInteger),
     required("sha256", Text),
+    required("digest", Text),
 )

@@ -15,7 +15,6 @@ from app.errors import Damaged, NotFound, TooLarge, Unsupported
 from app.runtime.extraction import Extractor
 from app.services.collection import Collection
 from app.services.images import storing
-from app.services.images.details import labelled
 from app.services.ingest.feeds import labels
 from app.services.ingest.feeds.finding import images_with_keys
 from app.services.ingest.feeds.pictures import read_picture
@@ -78,7 +77,7 @@ class Applier:
                 outcomes.append(Refusal(step.row.line, step.row.key, str(problem)))
                 continue
             entries.append(entry)
-            if labels.differ(Labels.of(old), Labels.of(image)):
+            if Labels.of(old) != Labels.of(image):
                 changed.append(image)
                 outcomes.append("changed")
             else:
@@ -102,11 +101,11 @@ class Applier:
         return "changed" if old else "added"
 
     def _followed(self, step: Step, image: Image, entry: Entry) -> tuple[Image, Entry]:
-        wanted, entry = labels.follow(step.row, Labels.of(image), entry, is_table=self.is_table)
+        image, entry = labels.follow(step.row, image, entry, is_table=self.is_table)
         if step.unread and step.sha256:
             _, size, modified_ns = step.unread
             entry = entry._replace(file=step.row.file, size=size, modified_ns=modified_ns, sha256=step.sha256)
-        return labelled(image._replace(name=wanted.name), wanted.tags, wanted.metadata), entry
+        return image, entry
 
     def _current(self, db: Connection, rows: Sequence[Row]) -> list[tuple[Image | None, Entry]]:
         keys = [row.key for row in rows]

@@ -43,8 +43,12 @@ def type_columns(
 
 
 def _first_lines(cells: Sequence[str], lines: Sequence[int]) -> FirstLines:
-    first_lines = dict(zip(reversed(cells), reversed(lines), strict=True))
-    return {cell: first_lines[cell] for cell in dict.fromkeys(cells) if cell}
+    first_lines: dict[str, int] = {}
+    for cell, line in zip(cells, lines, strict=True):
+        if cell not in first_lines:
+            first_lines[cell] = line
+    first_lines.pop("", None)
+    return first_lines
 
 
 def _number_columns(
@@ -73,8 +77,9 @@ def _number_columns(
 
 def _settle_mark(name: str, cells: FirstLines, seen: set[DecimalMark], comma_separated: bool) -> DecimalMark:
     """The decimal mark of a column whose cells are numbers under both."""
-    with_comma = next((cell for cell in cells if numbers.has_mark(cell, ",")), None)
-    doubtful = with_comma or next((cell for cell in cells if numbers.has_mark(cell, ".")), None)
+    marked = [cell for cell in cells if not cell.isdecimal()]
+    with_comma = next((cell for cell in marked if numbers.has_mark(cell, ",")), None)
+    doubtful = with_comma or next((cell for cell in marked if numbers.has_mark(cell, ".")), None)
     if doubtful is None or (comma_separated and not seen and not with_comma):
         return "."
     if len(seen) == 1 and not comma_separated:

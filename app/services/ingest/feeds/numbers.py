@@ -26,7 +26,7 @@ def is_number(cell: str, mark: DecimalMark) -> bool:
 
 def marks_that_fit(cells: Collection[str]) -> set[DecimalMark]:
     """The decimal marks under which all the cells are numbers."""
-    return {mark for mark in _NUMBER if all(is_number(cell, mark) for cell in cells)}
+    return {mark for mark, number in _NUMBER.items() if all(map(number.fullmatch, map(_plain, cells)))}
 
 
 def has_mark(cell: str, mark: DecimalMark) -> bool:
@@ -36,6 +36,8 @@ def has_mark(cell: str, mark: DecimalMark) -> bool:
 def read_number(cell: str, mark: DecimalMark) -> int | float:
     """A spreadsheet writes 12 as 12.00 or 1.2E+01 at will, so a whole number is always an integer."""
     digits = _plain(cell)
+    if digits.isdecimal():
+        return int(digits)
     for thousands_mark in _THOUSANDS_MARKS[mark]:
         digits = digits.replace(thousands_mark, "")
     number = float(digits.replace(mark, "."))

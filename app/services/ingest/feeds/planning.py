@@ -16,7 +16,7 @@ from app.services.ingest.feeds.finding import labels_with_keys
 from app.services.ingest.feeds.pictures import PictureFile, locate
 from app.services.ingest.feeds.rows import Feed, Row
 from app.store import feeds
-from app.store.feeds import Entry, Labels
+from app.store.feeds import Brief, Labels
 
 
 class Step(NamedTuple):
@@ -44,18 +44,16 @@ class Plan:
 
 def make_plan(db: Connection, name: str, feed: Feed, folder: bytes, job: Job) -> Plan:
     """Rows that turn out to be bad are added to the feed's refusals."""
-    entries = feeds.entries(db, name)
-    found = labels_with_keys(db, sorted(entries.keys() | {row.key for row in feed.rows}))
+    entries = feeds.briefs(db, name)
+    found = labels_with_keys(db, list(dict.fromkeys([*entries, *(row.key for row in feed.rows)])))
     plan = Plan(unlisted=_unlisted(feed, entries, found))
     lines_by_image: dict[int, int] = {}
     for row in feed.rows:
         image = found.get(row.key)
         try:
-            if image and lines_by_image.setdefault(image.id, row.line) != row.line:
-                raise Conflict(
-                    f"It is the same image as line {lines_by_image[image.id]}. Delete one of them."
-                )
-            step = _step(row, image, entries.get(row.key), folder, feed.is_table)
+            if image and lines_by_image.setdefault(image.image_id, row.line) != row.line:
+                raise Conflict(f"Line {lines_by_image[image.image_id]} has this image too. Delete one row.")
+            step = _step(row, image, entries.get(row.key), folder)
         except Problem as problem:
             feed.refuse(row.line, row.key, str(problem))
             continue
@@ -64,7 +62,7 @@ def make_plan(db: Connection, name: str, feed: Feed, folder: bytes, job: Job) ->
         else:
             job.advance("unchanged")
 
-    owned = {key for key, entry in entries.items() if key in found and found[key].id == entry.added_id}
+    owned = {key for key, entry in entries.items() if key in found and found[key].image_id == entry.added_id}
     plan.unread_line = _first_unread_line(feed, entries)
     elsewhere = feeds.entries_of_other_feeds(db, name, plan.unlisted)
     plan.owned = len(owned)
@@ -73,7 +71,7 @@ def make_plan(db: Connection, name: str, feed: Feed, folder: bytes, job: Job) ->
     return plan
 
 
-def _unlisted(feed: Feed, entries: Mapping[str, Entry], found: Mapping[str, Labels]) -> list[str]:
+def _unlisted(feed: Feed, entries: Mapping[str, Brief], found: Mapping[str, Labels]) -> list[str]:
     """A spreadsheet turns the key 007 into 7. Such a row is refused, and counts as listing the old key."""
     listed = {row.key for row in feed.rows} | {refusal.key for refusal in feed.refusals}
     unlisted = [key for key in entries if key not in listed]
@@ -98,25 +96,24 @@ def _first_unread_line(feed: Feed, known_keys: Container[str]) -> int | None:
     return None
 
 
-def _step(row: Row, image: Labels | None, entry: Entry | None, folder: bytes, is_table: bool) -> Step | None:
+def _step(row: Row, image: Labels | None, entry: Brief | None, folder: bytes) -> Step | None:
     if not row.file and not image:
         raise NotFound("It names no file, and no image has its key. Export with --files, or fill in a path.")
-    source = locate(folder, row.file) if row.file else None
+    picture = locate(folder, row.file) if row.file else None
     if image and entry:
-        if source and (row.file, source.size, source.modified_ns) == (
-            entry.file,
-            entry.size,
-            entry.modified_ns,
-        ):
-            source = None
-        new_labels, new_entry = labels.follow(row, image, entry, is_table=is_table)
-        if not source and new_entry == entry and not labels.differ(image, new_labels):
+        if picture and _is_as_before(picture, row, entry):
+            picture = None
+        if not picture and entry.digest == labels.digest(row, image):
             return None
     try:
         Details(name=row.name or labels.name_of(row.file), tags=row.tags, metadata=row.fields)
     except ValidationError as error:
         raise invalid_input(error.errors()) from None
-    return Step(row, source)
+    return Step(row, picture)
+
+
+def _is_as_before(picture: PictureFile, row: Row, entry: Brief) -> bool:
+    return row.file == entry.file and picture.size == entry.size and picture.modified_ns == entry.modified_ns
 
 
 def _note_shared_keys(db: Connection, name: str, feed: Feed, new_keys: Sequence[str]) -> None:

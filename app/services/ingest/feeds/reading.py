@@ -55,6 +55,8 @@ def _settle_repeated_keys(feed: Feed) -> None:
     """Rows that say the same count as one. If they differ, neither is known to be right."""
     counts = Counter(row.key for row in feed.rows)
     counts.update(refusal.key for refusal in feed.refusals if refusal.key)
+    if max(counts.values(), default=0) < 2:
+        return
     repeats: dict[str, list[Row]] = {}
     for row in feed.rows:
         if counts[row.key] > 1:

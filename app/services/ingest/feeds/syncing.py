@@ -1,7 +1,9 @@
 """Making a collection follow a feed. Safe to repeat, and to interrupt."""
 
+import gc
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,10 +52,11 @@ def sync(
         recorded(jobs, collection.database).run("sync", path_as_text(path.name), 0) as job,
         collection.database.lock(lock),
     ):
-        feed = read_feed(path, notation)
-        job.progress.total = len(feed.rows) + len(feed.refusals)
-        with collection.database.reading() as db:
-            plan = make_plan(db, name, feed, folder_of(path), job)
+        with _without_garbage_collection():
+            feed = read_feed(path, notation)
+            job.progress.total = len(feed.rows) + len(feed.refusals)
+            with collection.database.reading() as db:
+                plan = make_plan(db, name, feed, folder_of(path), job)
         job.advance("refused", len(feed.refusals))
         _guard_removals(plan, feed, force=force, dry_run=dry_run)
         job.progress.total += len(plan.unlisted)
@@ -70,6 +73,16 @@ def sync(
             job.fail(f"line {refusal.line}", refusal.reason)
     counts = {outcome: job.progress.counts[outcome] for outcome in COUNTED}
     return Summary(name, counts, refusals, feed.kinds, feed.notes)
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """A large feed is a million small objects with no cycles, which the collector would walk again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _guard_removals(plan: Plan, feed: Feed, *, force: bool, dry_run: bool) -> None:

@@ -11,7 +11,7 @@ from app.services.images import removing
 from app.services.ingest.feeds import labels
 from app.services.ingest.feeds.finding import images_with_keys
 from app.store import feeds, images
-from app.store.feeds import Entry, Labels
+from app.store.feeds import Entry
 from app.store.images import Image
 
 
@@ -57,7 +57,7 @@ def _parting(db: Connection, feed: str, keys: Sequence[str]) -> Parting:
         elif image.id == entry.added_id:
             parting.removed.append(image.id)
             continue
-        left = labels.withdraw(Labels.of(image), entry, sparing=set_by_other)
-        if left != Labels.of(image):
-            parting.changed.append(image._replace(tags=left.tags, metadata=left.metadata))
+        left = labels.withdraw(image, entry, sparing=set_by_other)
+        if left != image:
+            parting.changed.append(left)
     return parting
