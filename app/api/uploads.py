@@ -15,7 +15,7 @@ from app.api.json_text import parse_json
 from app.api.openapi import FIELDS, documented_body
 from app.errors import Invalid
 from app.runtime.extraction import require_file_size
-from app.store.files import disk_errors
+from app.store.disk import disk_errors
 
 __all__ = ["FIELDS", "Uploads", "documented_body", "read", "uploads"]
 

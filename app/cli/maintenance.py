@@ -7,48 +7,74 @@ import typer
 
 from app.cli.common import INCOMPLETE, Data, Database, Json
 
+MISSING_LISTED = 20
+
 
 def backup(
     file: Annotated[Path, typer.Argument(help="The zip file to write.")],
+    as_json: Json = False,
     data: Data = None,
     database: Database = None,
 ) -> None:
     """Save the whole collection as it is at one moment. The service may go on running."""
+    from app.cli import terminal
     from app.cli.opening import opened
-    from app.cli.terminal import complain
     from app.services.maintenance import backup as backups
 
     with opened(data, database) as (collection, runtime):
         saved = backups.backup(collection, runtime.jobs, file)
-    print(f"Saved {saved.images} images.")
-    if saved.in_place:
-        print(f"The originals of {saved.in_place} in-place images are left out. Back up their folders too.")
+    if as_json:
+        terminal.print_json(saved._asdict() | {"path": terminal.printable(saved.path)})
+    else:
+        print(f"Saved {saved.images} images.")
+        if saved.in_place:
+            print(
+                f"The originals of {saved.in_place} in-place images are left out. Back up their folders too."
+            )
     if saved.missing:
-        complain(
-            f"{len(saved.missing)} stored files are missing or damaged, and left out. Run `lookalike verify`."
+        terminal.complain(
+            f"{len(saved.missing)} stored files are missing or damaged, so this backup is {saved.path}, "
+            f"and {file} is untouched. Run `lookalike verify`."
         )
         raise typer.Exit(INCOMPLETE)
 
 
 def restore(
     file: Annotated[Path, typer.Argument(help="A file that `backup` wrote.")],
+    as_json: Json = False,
     data: Data = None,
     database: Database = None,
 ) -> None:
     """Bring a backup into a new collection, on SQLite or Postgres."""
+    from app.cli import terminal
     from app.cli.opening import opened
     from app.services.catalogue.declaring import declare_features
     from app.services.maintenance import restore as restoring
 
     with opened(data, database, "restore") as (collection, runtime):
-        count = restoring.restore(collection, runtime.jobs, file)
+        restored = restoring.restore(collection, runtime.jobs, file)
         declare_features(collection.database, runtime.installed)
-    print(f"Restored {count} images.")
+    if as_json:
+        terminal.print_json(restored._asdict())
+    else:
+        print(f"Restored {restored.images} images.")
+        for image in restored.missing[:MISSING_LISTED]:
+            terminal.complain(f"The file of image {image['id']} is missing: {image['name']}")
+    if restored.missing:
+        terminal.complain(
+            f"The backup is incomplete: {len(restored.missing)} images have no file. They can be searched, but "
+            "not downloaded until they are added again. `lookalike verify` lists them all."
+        )
+        raise typer.Exit(INCOMPLETE)
 
 
 def verify(
     repair: Annotated[
         bool, typer.Option("--repair", help="Mend what can be mended, and remove orphans.")
+    ] = False,
+    adopt_store: Annotated[
+        bool,
+        typer.Option("--adopt-store", help="The files are lost: keep new ones here from now on, and repair."),
     ] = False,
     as_json: Json = False,
     data: Data = None,
@@ -60,7 +86,9 @@ def verify(
     from app.services.maintenance import verify as checks
 
     with opened(data, database) as (collection, runtime):
-        findings = checks.verify(collection, runtime.extractor, runtime.jobs, repair=repair)
+        if adopt_store:
+            collection.files.mark.adopt()
+        findings = checks.verify(collection, runtime.extractor, runtime.jobs, repair=repair or adopt_store)
     left = sum(not finding.repaired for finding in findings)
     if as_json:
         terminal.print_json({"findings": [finding._asdict() for finding in findings]})

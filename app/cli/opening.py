@@ -11,6 +11,9 @@ from app.runtime import Runtime
 from app.services.collection import Collection
 from app.services.maintenance.starting import declare
 
+LOCK_WAIT_SECONDS = 60
+"""A command is more patient than a request, since nothing would send it again."""
+
 Purpose = Literal["use", "restore", "add"]
 """`use` needs a collection to be there. `add` also enters this install's features in its catalogue."""
 
@@ -24,7 +27,7 @@ def opened(
     with (
         progress_bars() as watch,
         Runtime(settings, [watch]) as runtime,
-        open_collection(settings, runtime) as collection,
+        open_collection(settings, runtime, LOCK_WAIT_SECONDS) as collection,
     ):
         if purpose == "add":
             declare(collection.database, runtime.installed, settings)

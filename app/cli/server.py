@@ -31,7 +31,7 @@ from app.runtime.jobs import Progress
 from app.services.collection import Collection
 from app.services.maintenance.starting import declare, warm_up
 from app.settings import Settings, fits_a_header, is_loopback
-from app.store.files import replacing
+from app.store.disk import replacing
 
 log = logging.getLogger(__name__)
 

@@ -21,7 +21,7 @@ from app.services.indexes.fields.reading import Fields
 from app.settings import Settings
 from app.store import revisions
 from app.store.database import Database
-from app.store.files import disk_errors
+from app.store.disk import disk_errors
 from app.store.migrating import migrate
 from app.store.revisions import Head
 from retrieval.metric import Ids, Mask
@@ -74,16 +74,17 @@ class Change(NamedTuple):
 
 
 class Collection:
-    def __init__(self, settings: Settings, runtime: Runtime) -> None:
+    def __init__(self, settings: Settings, runtime: Runtime, lock_wait: float | None = None) -> None:
         """Opens what is there, migrated if need be, or else makes an empty collection."""
         with disk_errors():
             settings.data.mkdir(parents=True, exist_ok=True)
             if settings.data.stat().st_uid == os.getuid() and not any(settings.data.iterdir()):
                 settings.data.chmod(0o700)
         self.folder = settings.data
-        self.database = Database(settings.database_url)
+        self.database = Database(settings.database_url, lock_wait)
         try:
             migrate(self.database)
+            self.database.keep_reserve()
             uid = self.head().uid
             self.files = FileStore(settings, uid, self.database)
         except BaseException:
@@ -95,12 +96,12 @@ class Collection:
         )
 
     @classmethod
-    def existing(cls, settings: Settings, runtime: Runtime) -> Self:
+    def existing(cls, settings: Settings, runtime: Runtime, lock_wait: float | None = None) -> Self:
         if settings.database is None and not settings.sqlite_file.exists():
             raise NotFound(
                 f"{settings.data} holds no collection. Check --data, or start with `lookalike add`."
             )
-        return cls(settings, runtime)
+        return cls(settings, runtime, lock_wait)
 
     def __enter__(self) -> Self:
         return self
@@ -125,10 +126,19 @@ class Collection:
             yield View(db, head, catalogue, space, index, self.indexes, self.files, read_only)
 
     @contextmanager
-    def changing(self) -> Iterator[Change]:
-        with self.database.writing() as db:
+    def changing(self, *, long: bool = False) -> Iterator[Change]:
+        """Pass `long` if the block may leave the database waiting for many seconds."""
+        with self.database.writing(long=long) as db:
             head = revisions.advance(db)
             yield Change(db, head.revision, self._catalogue.at(db, head))
+
+    @contextmanager
+    def removing(self) -> Iterator[Change]:
+        """A change that removes images, and their files after it. It works on a full disk too."""
+        with self.database.freeing_space():
+            with self.changing() as change:
+                yield change
+            self.files.sweep()
 
     def maintain_indexes(self, *, tidy: bool = False) -> None:
         """Catch up, and write the snapshots that are due. With `tidy`, no deleted image stays in one."""

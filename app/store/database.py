@@ -1,132 +1,100 @@
-"""Connections and transactions. Every difference between SQLite and Postgres is in this file."""
+"""Connections, transactions and locks, alike on SQLite and Postgres."""
 
-import threading
-import zlib
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import filelock
-import orjson
-import sqlalchemy
-from sqlalchemy import Connection, Insert, Table, exc, func, select, text
+from sqlalchemy import Connection, Insert, Table, text
 from sqlalchemy.dialects import postgresql, sqlite
 
-from app.errors import Invalid, StorageFull, Unavailable
-from app.store.files import disk_errors
+from app.errors import Problem
+from app.store.addresses import parse_address
+from app.store.backend import Backend, Locked
+from app.store.locks import TryLock
+from app.store.reserve import Reserve
+from app.store.sqlite import Sqlite
 
-SQLITE_PRAGMAS = (
-    "foreign_keys = ON",
-    "synchronous = FULL",
-    "secure_delete = ON",
-    "journal_size_limit = 8388608",
-)
+LOCK_WAIT_SECONDS = 5
 T = TypeVar("T")
 
 
 class Database:
-    def __init__(self, url: str) -> None:
-        try:
-            address = sqlalchemy.make_url(url)
-        except (exc.ArgumentError, ValueError):
-            address = sqlalchemy.URL.create("unknown")  # never repeat the text: it may hold a password
-        self.is_sqlite = address.drivername == "sqlite" and bool(address.database)
-        self.file = Path(address.database or "").absolute() if self.is_sqlite else None
-        options: dict[str, Any]
-        if self.is_sqlite:
-            options = {"connect_args": {"timeout": 30}}
-        elif address.get_backend_name() in ("postgres", "postgresql"):
-            address = address.set(drivername="postgresql+psycopg")
-            options = {"connect_args": {"connect_timeout": 5}, "pool_pre_ping": True}
+    def __init__(self, url: str, lock_wait: float | None = None) -> None:
+        """Whoever has waited `lock_wait` seconds for a lock gets Unavailable."""
+        address = parse_address(url)
+        self._lock_wait = lock_wait or LOCK_WAIT_SECONDS
+        self._backend: Backend
+        self.file: Path | None = None
+        """Where the database lies, if it is SQLite."""
+        if address.drivername == "sqlite":
+            self._backend = Sqlite(address, self._lock_wait)
+            self.file = self._backend.file
         else:
-            raise Invalid("The database must be postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE.")
-        self._engine = sqlalchemy.create_engine(
-            address,
-            isolation_level="AUTOCOMMIT",  # reads need no transaction, and writes begin their own
-            pool_size=16,
-            max_overflow=-1,  # threads are bounded, so this is too
-            pool_use_lifo=True,
-            hide_parameters=True,
-            json_serializer=lambda value: orjson.dumps(value).decode(),
-            json_deserializer=orjson.loads,
-            **options,
-        )
-        # SQLite makes a second writer sleep and poll; within one process a lock is prompter.
-        self._writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
-        if self.is_sqlite:
-            sqlalchemy.event.listen(self._engine, "connect", _configure_sqlite)
+            from app.store.postgres import Postgres  # Its driver takes long to import.
+
+            self._backend = Postgres(address, self._lock_wait)
+        self._reserve = Reserve(self.file) if self.file else None
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._backend.engine.dispose()
 
-    @contextmanager
-    def reading(self) -> Iterator[Connection]:
+    def reading(self) -> AbstractContextManager[Connection]:
         """A connection on which each statement sees all that has been committed."""
-        try:
-            with self._engine.connect() as db:
-                yield db
-        except exc.DBAPIError as error:
-            cause = str(error.orig).strip().splitlines()[0]
-            if "disk is full" in cause or "No space left" in cause:
-                raise StorageFull("The database's disk is full. Free some space, then try again.") from error
-            raise Unavailable(f"The database cannot be used ({cause}). Check it, then try again.") from error
+        return self._backend.connection()
 
-    @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """A transaction, durable once the block ends."""
-        with self._writer, self._transaction("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN") as db:
-            yield db
+    def writing(self, *, long: bool = False) -> AbstractContextManager[Connection]:
+        """A transaction, durable once the block ends. Postgres soon ends one that falls silent, unless `long`."""
+        return self._backend.writing(long)
 
     def frozen(self) -> AbstractContextManager[Connection]:
         """A connection that sees one moment throughout, and holds up no writer."""
-        return self._transaction("BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
-
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
-        with self.reading() as db, db.begin():
-            db.exec_driver_sql(begin)
-            yield db
+        return self._backend.frozen()
 
     def prepare(self) -> None:
         """Make the settings that a new database keeps for good."""
-        if self.is_sqlite:
+        if self.file:
             with self.reading() as db:
                 db.exec_driver_sql("PRAGMA journal_mode = WAL")
 
+    def keep_reserve(self) -> None:
+        """Set aside the disk space that `freeing_space` needs."""
+        if self._reserve:
+            self._reserve.keep()
+
     @contextmanager
-    def lock(self, name: str) -> Iterator[None]:
-        """Wait for a lock that all processes of the collection share. The holder's death releases it."""
-        with self._named_lock(name, wait=True):
+    def freeing_space(self) -> Iterator[None]:
+        """Let the block delete rows even on a full disk, although a deletion is first written to the log."""
+        if not (self._reserve and self._reserve.is_needed()):
             yield
+            return
+        with self._reserve.released():
+            yield
+            with suppress(Problem), self.reading() as db:
+                erase_log(db)
 
-    def try_lock(self, name: str) -> AbstractContextManager[bool]:
-        """As `lock`, but without waiting. Says whether this caller now holds it."""
-        return self._named_lock(name, wait=False)
-
-    def _named_lock(self, name: str, *, wait: bool) -> AbstractContextManager[bool]:
-        return self._file_lock(name, wait) if self.is_sqlite else self._advisory_lock(name, wait)
-
-    @contextmanager
-    def _file_lock(self, name: str, wait: bool) -> Iterator[bool]:
-        lock = filelock.FileLock(f"{self._engine.url.database}.locks/{name}")
-        try:
-            with disk_errors():
-                held = _acquired(lock, wait)
-            yield held
-        finally:
-            lock.release()
+    def locks(self) -> AbstractContextManager[TryLock]:
+        """A function that takes named locks, which all processes share. They are held until the block ends."""
+        return self._backend.locks()
 
     @contextmanager
-    def _advisory_lock(self, name: str, wait: bool) -> Iterator[bool]:
-        take = func.pg_advisory_lock if wait else func.pg_try_advisory_lock
-        with self.reading() as db:
-            try:
-                yield db.scalar(select(take(zlib.crc32(f"lookalike {name}".encode())))) is not False
-            finally:
-                if not db.invalidated:
-                    db.execute(select(func.pg_advisory_unlock_all()))
+    def try_lock(self, name: str) -> Iterator[bool]:
+        """Take one lock if it is free, and say whether this caller now holds it."""
+        with self.locks() as try_lock:
+            yield try_lock(name)
+
+    @contextmanager
+    def lock(self, name: str, *, shared: bool = False, wait: float | None = None) -> Iterator[None]:
+        """Wait for one lock, for `wait` seconds or else as long as a writer would."""
+        deadline = time.monotonic() + (self._lock_wait if wait is None else wait)
+        with self.locks() as try_lock:
+            while not try_lock(name, shared=shared):
+                if time.monotonic() > deadline:
+                    raise Locked
+                time.sleep(0.01)
+            yield
 
 
 def upsert(db: Connection, table: Table) -> Insert:
@@ -160,24 +128,12 @@ def highest_image_id(db: Connection) -> int:
 def erase_log(db: Connection) -> None:
     """Empty SQLite's write-ahead log, where deleted rows would linger. Postgres recycles its own."""
     if db.dialect.name == "sqlite" and db.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").one()[1] > 0:
+        usual_wait = db.exec_driver_sql("PRAGMA busy_timeout").scalar()
         db.exec_driver_sql("PRAGMA busy_timeout = 100")  # waiting for a long reader would hold up writers
         db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
-        db.exec_driver_sql("PRAGMA busy_timeout = 30000")
+        db.exec_driver_sql(f"PRAGMA busy_timeout = {usual_wait}")
 
 
 def batches(items: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:
     """Pieces small enough for one IN list."""
     return (items[at : at + size] for at in range(0, len(items), size))
-
-
-def _acquired(lock: filelock.BaseFileLock, wait: bool) -> bool:
-    try:
-        lock.acquire(blocking=wait, poll_interval=0.005)
-    except filelock.Timeout:
-        return False
-    return True
-
-
-def _configure_sqlite(connection: Any, _: object) -> None:
-    for pragma in SQLITE_PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")

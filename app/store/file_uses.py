@@ -1,21 +1,29 @@
-"""Which stored files the images use, and which may have lost their last user."""
+"""Which stored files the images use, which may have lost their last user, and which store holds them."""
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, insert, select, update
 
-from app.store.database import upsert
+from app.store.database import batches, upsert
 from app.store.tables.collection import discarded_files
+from app.store.tables.files import store_mark
+from app.store.tables.folders import sources
 from app.store.tables.images import images
 
+_USED = select(images.c.sha256).where(~images.c.in_place)
+_MARK = select(store_mark.c.token)
 
-def is_used(db: Connection, sha256: str) -> bool:
-    users = select(images.c.id).where(images.c.sha256 == sha256, ~images.c.in_place)
-    return db.scalar(users.limit(1)) is not None
+
+def used_among(db: Connection, names: Sequence[str]) -> set[str]:
+    return {name for batch in batches(names) for name in db.scalars(_USED.where(images.c.sha256.in_(batch)))}
 
 
 def all_used(db: Connection) -> Sequence[str]:
-    return db.scalars(select(images.c.sha256).where(~images.c.in_place).distinct()).all()
+    return db.scalars(_USED.distinct().order_by(images.c.sha256)).all()
+
+
+def some_used(db: Connection) -> Sequence[str]:
+    return db.scalars(_USED.limit(20)).all()
 
 
 def discard(db: Connection, sha256: str) -> None:
@@ -27,6 +35,22 @@ def discarded(db: Connection) -> Sequence[str]:
     return db.scalars(select(discarded_files.c.sha256)).all()
 
 
-def settle(db: Connection, sha256: str) -> None:
-    """Forget a discarded file, since it has been removed or is in use after all."""
-    db.execute(delete(discarded_files).where(discarded_files.c.sha256 == sha256))
+def settle(db: Connection, names: Sequence[str]) -> None:
+    """Forget discarded files, since they have been removed or are in use after all."""
+    db.execute(delete(discarded_files).where(discarded_files.c.sha256.in_(names)))
+
+
+def want_again(db: Connection, image_ids: Sequence[int]) -> None:
+    """Make the next `add` take these images' sources for changed, and so copy them into the store again."""
+    for batch in batches(image_ids):
+        db.execute(update(sources).where(sources.c.image_id.in_(batch)).values(modified_ns=0))
+
+
+def mark(db: Connection) -> str | None:
+    token: str | None = db.scalar(_MARK)
+    return token
+
+
+def set_mark(db: Connection, token: str) -> None:
+    db.execute(delete(store_mark))
+    db.execute(insert(store_mark).values(token=token))

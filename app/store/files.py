@@ -1,17 +1,15 @@
 """Image files under their SHA-256, on a disk or in a bucket."""
 
-import errno
 import os
-import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Protocol
 
-from app.errors import StorageFull, Unavailable
+from app.store.disk import clear_drafts, disk_errors, make_folder, replacing, sync_folder
 
 CHUNK = 256 * 2**10
+MARK = "mark"
 
 
 class Stream(NamedTuple):
@@ -22,8 +20,16 @@ class Stream(NamedTuple):
 
 
 class Files(Protocol):
+    """The files of one collection. They lie under its id, so another collection never touches them."""
+
+    readers: int
+    """How many threads read many files fastest."""
+
     def put(self, sha256: str, data: bytes) -> None:
         """Store the file whole, and durably, before returning."""
+
+    def put_all(self, files: Iterable[tuple[str, bytes]]) -> None:
+        """Store files that no image uses yet. None need be whole or durable before the call returns."""
 
     def read(self, sha256: str) -> bytes | None: ...
 
@@ -35,51 +41,90 @@ class Files(Protocol):
 
     def names(self) -> Iterator[str]: ...
 
+    def read_mark(self) -> str | None: ...
+
+    def write_mark(self, token: str) -> None:
+        """Make the store, if it is not there."""
+
+    def other_collections(self) -> Iterator[str]:
+        """The places beside this store that hold files under another id."""
+
     def clear_unfinished(self) -> None:
         """Remove what writers left behind when they were killed."""
 
 
 class DiskFiles:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._incoming = folder / "incoming"
+    readers = 1
+
+    def __init__(self, root: Path, uid: str) -> None:
+        self._folder = root / uid
+        self._incoming = self._folder / "incoming"
+
+    def path(self, sha256: str) -> Path:
+        return self._folder / f"{sha256[:2]}/{sha256}"
 
     def put(self, sha256: str, data: bytes) -> None:
-        path = self._path(sha256)
+        path = self.path(sha256)
         with disk_errors():
-            _make_folder(self._incoming)
-            _make_folder(path.parent)
+            make_folder(self._incoming)
+            make_folder(path.parent)
         with replacing(path, drafts=self._incoming) as file:
             file.write(data)
 
+    def put_all(self, files: Iterable[tuple[str, bytes]]) -> None:
+        with disk_errors():
+            for sha256, data in files:
+                path = self.path(sha256)
+                try:
+                    path.write_bytes(data)
+                except FileNotFoundError:
+                    path.parent.mkdir(0o700)
+                    path.write_bytes(data)
+            os.sync()  # One flush of everything takes far less time than one of each file.
+            sync_folder(self._folder)
+
     def read(self, sha256: str) -> bytes | None:
-        with disk_errors(), suppress(FileNotFoundError):
-            return self._path(sha256).read_bytes()
+        with disk_errors(), suppress(FileNotFoundError), self.path(sha256).open("rb", buffering=0) as file:
+            return file.readall()
         return None
 
     def stream(self, sha256: str) -> Stream | None:
         with disk_errors(), suppress(FileNotFoundError):
-            return stream_of(self._path(sha256).open("rb"))
+            return stream_of(self.path(sha256).open("rb"))
         return None
 
     def exists(self, sha256: str) -> bool:
-        return self._path(sha256).exists()
+        with disk_errors():
+            return self.path(sha256).exists()
 
     def remove(self, sha256: str) -> None:
         with disk_errors():
-            self._path(sha256).unlink(missing_ok=True)
+            self.path(sha256).unlink(missing_ok=True)
 
     def names(self) -> Iterator[str]:
-        return (path.name for path in self._folder.glob("??/*"))
+        with disk_errors():
+            for folder in self._folder.glob("??/"):
+                yield from os.listdir(folder)  # noqa: PTH208 (a Path for each would take ten times as long)
+
+    def read_mark(self) -> str | None:
+        with disk_errors(), suppress(FileNotFoundError):
+            return (self._folder / MARK).read_text(errors="replace")
+        return None
+
+    def write_mark(self, token: str) -> None:
+        with disk_errors():
+            make_folder(self._folder.parent)
+            make_folder(self._folder)
+        with replacing(self._folder / MARK) as file:
+            file.write(token.encode())
+
+    def other_collections(self) -> Iterator[str]:
+        for folder in self._folder.parent.glob("*/"):
+            if folder != self._folder and any(folder.glob("??/*")):
+                yield str(folder)
 
     def clear_unfinished(self) -> None:
-        for draft in self._incoming.glob("*"):
-            with suppress(FileNotFoundError):
-                if draft.stat().st_mtime < time.time() - 3600:
-                    draft.unlink()
-
-    def _path(self, sha256: str) -> Path:
-        return self._folder / sha256[:2] / sha256
+        clear_drafts(self._incoming, older_than=60)
 
 
 def stream_of(file: BinaryIO) -> Stream:
@@ -94,47 +139,3 @@ def stream_of(file: BinaryIO) -> Stream:
     started = chunks()
     next(started)  # Only a generator that has started runs its `with` block to the end when it is dropped.
     return Stream(os.fstat(file.fileno()).st_size, started)
-
-
-@contextmanager
-def replacing(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:
-    """A private file to write, which takes the place of `path` only once it is whole and on disk."""
-    with disk_errors():
-        descriptor, name = tempfile.mkstemp(".part", ".lookalike-", drafts or path.parent)
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                yield file
-                file.flush()
-                os.fsync(descriptor)
-            Path(name).replace(path)
-        except BaseException:
-            Path(name).unlink(missing_ok=True)
-            raise
-        _sync_folder(path.parent)
-
-
-@contextmanager
-def disk_errors() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise StorageFull("The disk is full. Free some space, then try again.") from error
-        raise Unavailable(
-            f"A file or folder cannot be used ({error.strerror}). Check it, then try again."
-        ) from error
-
-
-def _make_folder(folder: Path) -> None:
-    if not folder.is_dir():
-        _make_folder(folder.parent)
-        folder.mkdir(0o700, exist_ok=True)
-        _sync_folder(folder.parent)
-
-
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

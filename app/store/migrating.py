@@ -1,5 +1,7 @@
 """Bringing a database to the stored format of this version."""
 
+import math
+import re
 from importlib.resources import files
 
 import sqlalchemy
@@ -7,6 +9,7 @@ from sqlalchemy import Connection, text
 
 from app.errors import Conflict
 from app.store.database import Database
+from app.store.tables import schema
 
 SCHEMA_VERSION = "0002"
 """The newest migration. Knowing it spares an ordinary start the import of Alembic."""
@@ -21,9 +24,9 @@ def migrate(database: Database, target: str = SCHEMA_VERSION) -> None:
 
     alembic = config.Config()
     alembic.set_main_option("script_location", str(files("migrations")).replace("%", "%%"))
-    with database.lock("migration"):
+    with database.lock("migration", wait=math.inf):
         database.prepare()
-        with database.writing() as db:
+        with database.writing(long=True) as db:
             if version := _schema_version(db):
                 if version > SCHEMA_VERSION:
                     raise Conflict(
@@ -35,6 +38,14 @@ def migrate(database: Database, target: str = SCHEMA_VERSION) -> None:
 
 
 def _schema_version(db: Connection) -> str | None:
-    if not sqlalchemy.inspect(db).has_table("alembic_version"):
-        return None
-    return db.scalar(text("SELECT version_num FROM alembic_version"))  # type: ignore[no-any-return]
+    """None for a database with no collection. Raises Conflict if it holds another program's tables instead."""
+    tables = set(sqlalchemy.inspect(db).get_table_names())
+    if "alembic_version" in tables and "collection" in tables:
+        version: str = db.scalar(text("SELECT max(version_num) FROM alembic_version")) or ""
+        if re.fullmatch(r"\d{4}", version):
+            return version
+    if taken := sorted(tables & {"alembic_version", *schema.tables}):
+        raise Conflict(
+            f"This database has another program's table `{taken[0]}`. Give Lookalike a database of its own."
+        )
+    return None

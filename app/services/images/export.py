@@ -8,7 +8,7 @@ import numpy as np
 from app.services.catalogue.values import read_matrices
 from app.services.collection import View
 from app.store import images
-from app.store.files import replacing
+from app.store.disk import replacing
 
 
 def export(view: View, path: Path, *, raw_values: bool = False) -> int:

@@ -48,14 +48,12 @@ def require_mergeable(files: FileStore, keeper: Image, others: Sequence[Image]) 
 def merge_checked(collection: Collection, keeper: Image, others: Sequence[Image]) -> Image:
     """Merge images that have passed `require_mergeable`, unless one has since been given another picture."""
     checked = [keeper, *others]
-    with collection.changing() as change:
+    with collection.removing() as change:
         current = find_all(change.db, [image.id for image in checked])
         if [image.sha256 for image in current] != [image.sha256 for image in checked]:
             raise Conflict("One of the images has just been given another picture. Look at them again.")
         _require_one_key(current)
-        merged = merge_into(change, current[0], current[1:])
-    collection.files.sweep()
-    return merged
+        return merge_into(change, current[0], current[1:])
 
 
 def merge_into(change: Change, keeper: Image, others: Sequence[Image]) -> Image:

@@ -13,7 +13,7 @@ from app import limits
 from app.errors import Invalid
 from app.services.collection import Collection
 from app.store import images, sources
-from app.store.files import disk_errors, replacing
+from app.store.disk import disk_errors, replacing
 
 DEFAULT_DATABASE = "lookalike.db"
 DATABASE_SUFFIXES = ("", "-wal", "-shm", "-journal", ".locks", ".reserve")

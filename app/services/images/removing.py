@@ -9,9 +9,8 @@ from app.store import images
 
 def remove(collection: Collection, addresses: Sequence[Address]) -> int:
     """Remove all the images in one step, or none, and return how many they were."""
-    with collection.changing() as change:
+    with collection.removing() as change:
         distinct = {image.id: image for image in find_all(change.db, addresses)}
         for image in distinct.values():
             images.remove(change.db, image, change.revision)
-    collection.files.sweep()
     return len(distinct)

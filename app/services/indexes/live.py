@@ -97,12 +97,14 @@ class LiveIndex(Generic[Index]):
     def _open(self, db: Connection, tidy: bool) -> "IndexFollower[Index]":
         """Start from the newest snapshot, which another process may have written, and replace it if need be."""
         follower = self._new_follower()
-        with self._snapshots.lock():
+        with self._snapshots.lock() as may_write:
+            if self._follower and not may_write:
+                return self._follower
             index = follower.at(db, revisions.head(db))
-            if self._is_due(index, tidy) and self._publish(index, follower.revision):
+            if may_write and self._is_due(index, tidy) and self._publish(index, follower.revision):
                 follower = self._new_follower()
                 follower.at(db, revisions.head(db))
-            if not follower.has_snapshot:
+            if may_write and not follower.has_snapshot:
                 self._snapshots.clear()
         self._follower = follower
         return follower

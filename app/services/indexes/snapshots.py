@@ -2,7 +2,8 @@
 
 import secrets
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -10,7 +11,9 @@ from sqlalchemy import Connection
 
 from app.store import revisions
 from app.store.database import Database
-from app.store.files import disk_errors
+from app.store.disk import disk_errors
+
+LOCK_WAIT_SECONDS = 2
 
 
 class Snapshots:
@@ -21,9 +24,16 @@ class Snapshots:
         self.database = database
         self._lock = FileLock(folder.with_suffix(".lock"))
 
-    def lock(self) -> FileLock:
-        """Held while building, so that the workers of one machine build once between them. It is reentrant."""
-        return self._lock
+    @contextmanager
+    def lock(self) -> Iterator[bool]:
+        """Held while building, so that the workers of one machine build once between them. It is reentrant.
+
+        It says whether it was had. A search may be waiting, and the holder may be a suspended command.
+        """
+        with ExitStack() as stack:
+            with suppress(OSError):  # A timeout is one, and so is a disk that has no room for the lock.
+                stack.enter_context(self._lock.acquire(LOCK_WAIT_SECONDS))
+            yield self._lock.is_locked
 
     def trusted(self, db: Connection, version: str, since: int) -> list[tuple[int, Path]]:
         """Those of this version and of this database's own history, newest first, with their revisions."""

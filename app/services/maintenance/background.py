@@ -62,6 +62,10 @@ def background_work(collection: Collection, runtime: Runtime, folders: Sequence[
         Duty("unread", collection.indexes.duplicates.retry, pause=600, first_pause=600),
         Duty("tidy", partial(tidy, collection), pause=600, first_pause=60),
     ]
+    try:
+        collection.files.mark.claim()
+    except Problem as problem:
+        log.warning("Uploads may be refused. %s", problem)
     with suppress(Problem), collection.database.writing() as db:
         gaps.retry_now(db)
     threads = [threading.Thread(target=_repeat, args=(duty, stopping), name=duty.name) for duty in duties]

@@ -2,10 +2,8 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 from sqlalchemy import Connection
 
 from app.errors import NotFound, OriginalMissing, Problem
@@ -15,11 +13,15 @@ from app.services.catalogue.catalogue import Catalogue
 from app.services.collection import Collection
 from app.services.file_store import FileStore
 from app.services.images import storing
+from app.services.maintenance.completeness import incomplete_images
 from app.settings import cores
-from app.store import file_uses, gaps, images, revisions, thumbnails, values
+from app.store import file_uses, images, revisions
 from app.store.database import batches
 from app.store.images import Image
-from features.descriptor import Descriptor, Feature
+from app.store.marking import WRONG_STORE
+
+FEW_ORPHANS = 10
+LOST = ("missing file", "damaged file")
 
 
 class Finding(NamedTuple):
@@ -33,16 +35,19 @@ def verify(
     collection: Collection, extractor: Extractor, jobs: Jobs, *, repair: bool = False
 ) -> list[Finding]:
     """It is safe beside a running service. A repair never deletes an image."""
-    names = set(collection.files.storage.names())
+    files = collection.files
+    names = set(files.storage.names())
     catalogue = collection.catalogue()
-    with collection.files.frozen(), collection.database.frozen() as db:
-        findings = list(_check_images(db, collection.files, catalogue, jobs))
+    with files.frozen(), collection.database.frozen() as db:
+        findings = list(_check_images(db, files, catalogue, jobs))
         index_faults = list(collection.indexes.faults(db, catalogue))
-        unused = names - set(file_uses.all_used(db))
-    # Each is looked at again, since it may belong to an upload or a deletion that was under way.
-    orphans = [name for name in sorted(unused) if collection.files.is_orphan(name)]
-
+        used = set(file_uses.all_used(db))
+    findings += _check_store(files, names - used, len(used), repair)
     if repair:
+        with collection.database.writing() as db:
+            file_uses.want_again(
+                db, [each.image_id for each in findings if each.image_id and each.kind in LOST]
+            )
         findings = [
             _extract_again(collection, extractor, finding) if finding.kind == "incomplete" else finding
             for finding in findings
@@ -51,54 +56,67 @@ def verify(
             with collection.changing() as change:
                 revisions.restart_followers(change.db)
             collection.indexes.clear_snapshots()
-        for name in orphans:
-            collection.files.remove_orphan(name)
-    return [
-        *findings,
-        *(Finding("index", fault, repaired=repair) for fault in index_faults),
-        *(Finding("orphan", f"No image uses the file {name}.", repaired=repair) for name in orphans),
-    ]
+    return [*findings, *(Finding("index", fault, repaired=repair) for fault in index_faults)]
+
+
+def _check_store(files: FileStore, unused: set[str], used: int, repair: bool) -> Iterator[Finding]:
+    for place in files.storage.other_collections():
+        yield Finding(
+            "unknown files",
+            f"{place} holds the files of a collection that this database does not know. If the database was "
+            "emptied or is the wrong one, restore it or name the right one. Otherwise move those files away.",
+        )
+    if not files.mark.matches():
+        if files.mark.has_files():
+            yield Finding("wrong store", WRONG_STORE)
+        return
+    # Each is looked at again, since it may belong to an upload or a deletion that was under way.
+    orphans = list(files.orphans_among(sorted(unused)))
+    if len(orphans) > max(FEW_ORPHANS, used):
+        yield Finding(
+            "unknown files",
+            f"No image uses {len(orphans)} of the stored files, which is most of them, so they are kept. "
+            "If the database was emptied or put back in time, restore it. Otherwise add them again.",
+        )
+        return
+    removed = files.remove_unused(orphans) if repair else set()
+    for name in orphans:
+        yield Finding("orphan", f"No image uses the file {name}.", repaired=name in removed)
 
 
 def _check_images(db: Connection, files: FileStore, catalogue: Catalogue, jobs: Jobs) -> Iterator[Finding]:
     ids = revisions.all_image_ids(db)
     with jobs.run("verify", "the collection", len(ids)) as job:
         for batch in batches(ids):
-            found = images.in_order(db, batch)
-            complete = _with_every_feature(db, batch, catalogue.computed) & thumbnails.present(db, batch)
-            file_faults = in_parallel(partial(_check_file, files), found, cores())
-            for image, fault in zip(found, file_faults, strict=True):
-                if fault:
-                    yield fault
-                if image.id not in complete:
-                    detail = f"Image {image.id} lacks its thumbnail or some values."
-                    yield Finding("incomplete", detail, image.id)
-                job.advance()
+            for image_id in incomplete_images(db, batch, catalogue.computed):
+                yield Finding("incomplete", f"Image {image_id} lacks its thumbnail or some values.", image_id)
+            yield from _check_files(db, files, batch)
+            job.advance(by=len(batch))
 
 
-def _with_every_feature(db: Connection, ids: Sequence[int], features: Sequence[Feature]) -> set[int]:
-    """Those of the images that have, of each feature, either a sound value or a gap that the backfill knows of."""
-    by_name = {feature.name: feature for feature in features}
-    stored = values.read(db, ids, {feature.name: feature.version for feature in features})
-    accounted_for = {(image_id, name) for image_id, name, data in stored if _is_sound(by_name[name], data)}
-    accounted_for |= gaps.of_images(db, ids)
-    return {image_id for image_id in ids if all((image_id, name) in accounted_for for name in by_name)}
+def _check_files(db: Connection, files: FileStore, ids: Sequence[int]) -> Iterator[Finding]:
+    def check(some: Sequence[Image]) -> list[Finding]:
+        return [finding for image in some if (finding := _check_file(files, image))]
 
-
-def _is_sound(feature: Feature, data: bytes) -> bool:
-    if not isinstance(feature, Descriptor):
-        return True
-    return len(data) == 4 * feature.size and bool(np.isfinite(np.frombuffer(data, "<f4")).all())
+    # A task for each file would cost more than hashing a small one.
+    for findings in in_parallel(
+        check, batches(images.in_order(db, ids), 50), max(cores(), files.storage.readers)
+    ):
+        yield from findings
 
 
 def _check_file(files: FileStore, image: Image) -> Finding | None:
-    try:
-        data = files.read(image)
-    except OriginalMissing as problem:
-        return Finding("absent original" if image.in_place else "missing file", str(problem), image.id)
+    if image.in_place:
+        try:
+            files.stream(image)  # This checks the hash.
+        except OriginalMissing as problem:
+            return Finding("absent original", str(problem), image.id)
+        return None
+    data = files.storage.read(image.sha256)
+    if data is None:
+        return Finding("missing file", f"The file of image {image.id} is missing. Add it again.", image.id)
     if hashlib.sha256(data).hexdigest() != image.sha256:
-        detail = f"The file of image {image.id} has changed. Upload it again."
-        return Finding("damaged file", detail, image.id)
+        return Finding("damaged file", f"The file of image {image.id} has changed. Add it again.", image.id)
     return None
 
 

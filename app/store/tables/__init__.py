@@ -1,6 +1,16 @@
 """The schema, in a module for each topic. A change here needs a migration."""
 
-from app.store.tables import classifiers, collection, duplicates, features, feeds, folders, images, sessions
+from app.store.tables import (
+    classifiers,
+    collection,
+    duplicates,
+    features,
+    feeds,
+    files,
+    folders,
+    images,
+    sessions,
+)
 from app.store.tables.columns import schema
 
 __all__ = [
@@ -9,6 +19,7 @@ __all__ = [
     "duplicates",
     "features",
     "feeds",
+    "files",
     "folders",
     "images",
     "schema",

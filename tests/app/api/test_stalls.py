@@ -9,11 +9,11 @@ from functools import partial
 
 import psutil
 import psycopg
-from sqlalchemy import make_url
 
 from app import limits
 from app.api.uploads import EDIT_THREADS
 from app.settings import Settings, cores
+from app.store import database
 from tests.support.pictures import photo
 from tests.support.postgres import Postgres
 from tests.support.servers import ServerProcess, eventually, refusal, serving
@@ -58,6 +58,7 @@ def uploads(service):
 
 
 def test_a_stalled_writer_stops_no_read_and_the_writes_behind_it_get_503(settings, monkeypatch):
+    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 60)
     monkeypatch.setattr(limits, "EDIT_WAIT_SECONDS", 1)
     monkeypatch.setattr(limits, "UPLOAD_WAIT_SECONDS", 1)
     with serving(settings) as service:
@@ -86,10 +87,9 @@ def test_a_stalled_writer_stops_no_read_and_the_writes_behind_it_get_503(setting
         assert service.patch(f"/images/{second}", json={"add_tags": ["later"]}).is_success
 
 
-def test_uploads_are_turned_away_together_once_one_finds_the_database_locked(postgres_settings):
-    impatient = make_url(postgres_settings.database_url).update_query_dict({"options": "-c lock_timeout=2s"})
-    settings = Settings(data=postgres_settings.data, database=impatient.render_as_string(hide_password=False))
-    with serving(settings) as service, write_lock(postgres_settings):
+def test_uploads_are_turned_away_together_once_one_finds_the_database_locked(settings, monkeypatch):
+    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 2)
+    with serving(settings) as service, write_lock(settings):
         writes = uploads(service)
         with ThreadPoolExecutor(len(writes)) as pool:
             refusals = list(pool.map(lambda write: refusal(write()), writes))

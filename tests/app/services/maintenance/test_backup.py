@@ -45,10 +45,10 @@ def test_a_backup_restores_whole_on_the_other_database(sqlite_settings, postgres
         session = service.feedback(query_id=a, relevant=[b], irrelevant=[c])["session_id"]
         service.call("PUT", "/classifiers/c", json={"examples": {"a": [a], "c": [c]}})
         expected = everything(service, session)
-        assert backup(service, tmp_path / "all.zip") == (4, 1, [])
+        assert backup(service, tmp_path / "all.zip") == (tmp_path / "all.zip", 4, 1, [])
 
     with serving(target) as service:
-        assert restore(service, tmp_path / "all.zip") == 4
+        assert restore(service, tmp_path / "all.zip") == (4, [])
         assert everything(service, session) == expected
         assert service.add(photo(9)) > gone
         assert verify(service) == []
@@ -56,7 +56,7 @@ def test_a_backup_restores_whole_on_the_other_database(sqlite_settings, postgres
 
 def test_a_backup_is_one_moment_while_images_come_and_go(settings, tmp_path):
     def change_everything(progress):
-        if progress.kind == "backup" and not writer.ident:
+        if progress.kind == "backup" and progress.state == "running" and progress.total and not writer.ident:
             writer.start()
             writer.join()
 
@@ -69,7 +69,7 @@ def test_a_backup_is_one_moment_while_images_come_and_go(settings, tmp_path):
         assert service.total() == 1
 
     with serving(Settings(data=tmp_path / "restored")) as service:
-        assert restore(service, tmp_path / "moment.zip") == 3
+        assert restore(service, tmp_path / "moment.zip") == (3, [])
         assert [service.get(f"/images/{i}/file").content for i in before] == [
             photo(seed) for seed in range(3)
         ]
@@ -98,4 +98,4 @@ def test_a_damaged_or_newer_backup_restores_nothing(saved, tmp_path):
             with pytest.raises(problem):
                 restore(service, tmp_path / f"{name}.zip")
             assert service.total() == 0
-        assert restore(service, saved) == 2
+        assert restore(service, saved) == (2, [])
