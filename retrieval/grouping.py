@@ -11,7 +11,7 @@ from retrieval.scan.index import Neighbours
 Retrieve = Callable[[int, Mask], Neighbours]
 """The best k of the allowed images, best first."""
 
-MOST_PER_GROUP = 16
+SMALL_GROUP = 16
 LARGE_BATCH = 4096
 
 
@@ -63,9 +63,7 @@ def best_of_groups(
         return retrieve(count, allowed)
     sieve = Sieve(groupings)
     ids, distances = np.empty(0, np.int64), np.empty(0)
-    # Members of a group tend to lie together. A longer list costs a scan far less than a second pass does.
-    per_group = min(1 + max(grouping.usual_size for grouping in groupings), MOST_PER_GROUP)
-    batch = min(int((count + 1) * per_group), 2 * count + LARGE_BATCH)
+    batch = _first_batch(count, max(grouping.usual_size for grouping in groupings))
     while allowed.any():
         found = retrieve(batch, allowed)
         kept = sieve.kept(found.ids, count - len(ids))
@@ -77,3 +75,13 @@ def best_of_groups(
         allowed[found.ids] = False
         batch = max(batch, min(2 * batch, LARGE_BATCH))
     return Neighbours(ids, distances)
+
+
+def _first_batch(count: int, group_size: float) -> int:
+    """A longer list costs a scan far less than a second pass does.
+
+    A small group, such as a product's photos, tends to lie together, so there is room for all its members.
+    Of a large group, such as a brand, there is room for a few.
+    """
+    per_group = 1 + group_size if group_size <= SMALL_GROUP else 3
+    return min(int((count + 1) * per_group), 2 * count + LARGE_BATCH)

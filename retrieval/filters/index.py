@@ -56,7 +56,9 @@ class TermIndex:
     @property
     def size(self) -> int:
         """One more than the highest id that it has heard of."""
-        return 1 + max(int(segment.covered[-1:].sum()) for segment in self.segments)
+        return 1 + max(
+            (int(segment.covered[-1]) for segment in self.segments if len(segment.covered)), default=0
+        )
 
     def __len__(self) -> int:
         return int(np.count_nonzero(self.having([EVERYTHING], self.size)))

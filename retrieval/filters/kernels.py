@@ -10,6 +10,7 @@ from retrieval.metric import Ids, Mask
 
 Bytes = NDArray[np.uint8]
 ShortIds = NDArray[np.uint32]
+Bounds = tuple[int, int]
 
 
 class Postings(NamedTuple):
@@ -84,51 +85,57 @@ def terms_containing(postings: Postings, phrase: Bytes, skipped: int) -> Ids:
 @compiled
 def merge(old: Postings, kept: Mask, new: Postings, out: Postings) -> int:
     """Write the `kept` images of `old`, and all of `new`, into `out`. Returns how many terms have an image."""
-    old_count, new_count = len(old.id_starts) - 1, len(new.id_starts) - 1
-    at_old = at_new = count = 0
-    out.text_starts[0] = out.id_starts[0] = 0
-    while at_old < old_count or at_new < new_count:
-        if at_old < old_count and at_new < new_count:
-            order = _compare(old.text, old.text_starts, at_old, new.text, new.text_starts, at_new)
+    old_text, old_text_starts, old_ids, old_starts = old
+    new_text, new_text_starts, new_ids, new_starts = new
+    text, text_starts, ids, id_starts = out
+    old_count, new_count = len(old_starts) - 1, len(new_starts) - 1
+    old_term = new_term = count = 0
+    text_starts[0] = id_starts[0] = 0
+    while old_term < old_count or new_term < new_count:
+        if old_term < old_count and new_term < new_count:
+            order = _compare(old_text, old_text_starts, old_term, new_text, new_text_starts, new_term)
         else:
-            order = -1 if at_old < old_count else 1
-        old_stop, new_stop = at_old + (order <= 0), at_new + (order >= 0)
-        old_ids = old.ids[old.id_starts[at_old] : old.id_starts[old_stop]]
-        new_ids = new.ids[new.id_starts[at_new] : new.id_starts[new_stop]]
-        written = _merge_ids(old_ids, kept, new_ids, out.ids[out.id_starts[count] :])
-        if written:
+            order = -1 if old_term < old_count else 1
+        next_old, next_new = old_term + (order <= 0), new_term + (order >= 0)
+        old_span = old_starts[old_term], old_starts[next_old]
+        new_span = new_starts[new_term], new_starts[next_new]
+        end = _merge_ids(old_ids, old_span, kept, new_ids, new_span, ids, id_starts[count])
+        if end > id_starts[count]:
             if order <= 0:
-                _copy_term(old.text, old.text_starts, at_old, out.text, out.text_starts, count)
+                text_starts[count + 1] = _copy(old_text, old_text_starts, old_term, text, text_starts[count])
             else:
-                _copy_term(new.text, new.text_starts, at_new, out.text, out.text_starts, count)
-            out.id_starts[count + 1] = out.id_starts[count] + written
+                text_starts[count + 1] = _copy(new_text, new_text_starts, new_term, text, text_starts[count])
+            id_starts[count + 1] = end
             count += 1
-        at_old, at_new = old_stop, new_stop
+        old_term, new_term = next_old, next_new
     return count
 
 
 @compiled
-def _copy_term(text: Bytes, starts: Ids, term: int, out_text: Bytes, out_starts: Ids, out_term: int) -> None:
-    source, room = text[starts[term] : starts[term + 1]], out_text[out_starts[out_term] :]
-    for at in range(len(source)):
-        room[at] = source[at]
-    out_starts[out_term + 1] = out_starts[out_term] + len(source)
-
-
-@compiled
-def _merge_ids(old: ShortIds, kept: Mask, new: ShortIds, out: ShortIds) -> int:
-    count = at_new = 0
-    for image_id in old:
-        while at_new < len(new) and new[at_new] < image_id:
-            out[count] = new[at_new]
-            count += 1
+def _merge_ids(
+    old: ShortIds, old_span: Bounds, kept: Mask, new: ShortIds, new_span: Bounds, out: ShortIds, end: int
+) -> int:
+    """Write from `end` on, and return the new end. Slices would be plainer, but cost more than a short term does."""
+    at_old, old_stop = old_span
+    at_new, new_stop = new_span
+    while at_old < old_stop or at_new < new_stop:
+        if at_new == new_stop or (at_old < old_stop and old[at_old] < new[at_new]):
+            out[end] = old[at_old]
+            end += kept[old[at_old]]  # The next id overwrites one that is not kept.
+            at_old += 1
+        else:
+            out[end] = new[at_new]
+            end += 1
             at_new += 1
-        out[count] = image_id
-        count += kept[image_id]  # The next id overwrites one that is not kept. That is faster than a branch.
-    for image_id in new[at_new:]:
-        out[count] = image_id
-        count += 1
-    return count
+    return end
+
+
+@compiled
+def _copy(text: Bytes, starts: Ids, term: int, out: Bytes, end: int) -> int:
+    for at in range(starts[term], starts[term + 1]):
+        out[end] = text[at]
+        end += 1
+    return end
 
 
 @compiled

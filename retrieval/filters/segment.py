@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import accumulate, count
 from pathlib import Path
 from typing import Any, Self
 
@@ -40,7 +40,7 @@ class Segment:
         number_of = dict(zip(terms, count()))
         numbers = np.fromiter(map(number_of.__getitem__, stated), np.int64, len(stated))
         ids = np.repeat(covered, np.diff(ends))[np.argsort(numbers, kind="stable")]
-        id_starts = _starts(np.bincount(numbers))
+        id_starts = np.cumulative_sum(np.bincount(numbers), include_initial=True)
         return cls(Postings(*_packed(terms), ids.astype(np.uint32), id_starts), covered)
 
     @classmethod
@@ -78,7 +78,7 @@ class Segment:
 
     def within(self, span: Span) -> Self:
         """The segment with only a span's terms. Nothing is copied."""
-        first, stop = self.places(span)
+        first, stop = self.places(span).tolist()
         text, text_starts, ids, id_starts = self.postings
         postings = Postings(text, text_starts[first : stop + 1], ids, id_starts[first : stop + 1])
         return type(self)(postings, self.covered)
@@ -112,12 +112,8 @@ def merged(old: Segment, kept: Mask, new: Segment) -> Postings:
 
 
 def _packed(terms: Sequence[bytes]) -> tuple[Bytes, Ids]:
-    lengths = np.fromiter(map(len, terms), np.int64, len(terms))
-    return np.frombuffer(b"".join(terms), np.uint8), _starts(lengths)
-
-
-def _starts(lengths: Ids) -> Ids:
-    return np.cumulative_sum(lengths, include_initial=True)
+    starts = np.fromiter(accumulate(map(len, terms), initial=0), np.int64)
+    return np.frombuffer(b"".join(terms), np.uint8), starts
 
 
 EMPTY = Segment.of({})

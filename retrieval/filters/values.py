@@ -33,9 +33,10 @@ def terms_by_image(index: TermIndex, field: bytes, ids: Ids) -> dict[int, list[b
 
 
 def images_per_value(index: TermIndex, field: bytes) -> float:
-    """Roughly how many images share a value. It is 0 for a field that no image has had since the snapshot."""
-    parts = [segment.within(terms.span_of_values(field)) for segment in index.segments]
-    return sum(len(part.ids) for part in parts) / max(1, sum(part.term_count for part in parts))
+    """Roughly how many images share a value."""
+    largest = max(index.segments, key=lambda segment: len(segment.covered))
+    part = largest.within(terms.span_of_values(field))
+    return len(part.ids) / max(1, part.term_count)
 
 
 def commonest(index: TermIndex, field: bytes, among: Mask, limit: int | None) -> list[tuple[Value, int]]:
