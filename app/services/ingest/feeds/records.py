@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import clevercsv
-
 from app.errors import Invalid
 from app.services.images.row_format import FILE, KEY
 from app.services.ingest.feeds.rows import shown
@@ -35,8 +33,9 @@ class Header(NamedTuple):
 def find_header(lines: Sequence[str]) -> Header:
     """The first row that has both `key` and `file`. This passes over titles, and Excel's `sep=` line."""
     for start, line in enumerate(lines[:HEADER_WITHIN]):
-        if _NAMES_KEY_OR_FILE.search(line):
-            separator = _separator(lines[start : start + SNIFFED_LINES])
+        if not _NAMES_KEY_OR_FILE.search(line):
+            continue
+        for separator in _separators(lines[start : start + SNIFFED_LINES]):
             _, last_line, cells = next(records(lines, start, separator))
             if cells and {KEY, FILE} <= {cell.lower() for cell in cells}:
                 return Header(last_line, separator, cells)
@@ -63,11 +62,12 @@ def records(lines: Sequence[str], start: int, separator: str) -> Iterator[Record
             start = done + 1
 
 
-def _separator(sample: Sequence[str]) -> str:
-    """The header shows which separators are possible, so the commas of tags and prices cannot mislead."""
+def _separators(sample: Sequence[str]) -> list[str]:
+    """Those that the header has, likeliest first. So the commas of tags and prices below it cannot mislead."""
     possible = [separator for separator in SEPARATORS if separator in sample[0]]
-    if len(possible) > 1:
-        dialect = clevercsv.Sniffer().sniff("".join(line[:2000] for line in sample), possible)
-        if dialect and dialect.delimiter:
-            return dialect.delimiter
-    return possible[0] if possible else ","
+    if len(possible) < 2:
+        return possible
+    import clevercsv  # It is slow to load, and most headers leave no doubt.
+
+    dialect = clevercsv.Sniffer().sniff("".join(line[:2000] for line in sample), possible)
+    return sorted(possible, key=lambda separator: not dialect or separator != dialect.delimiter)

@@ -66,6 +66,11 @@ def test_a_feed_reads_alike_however_it_was_saved(read, way):
     )
 
 
+def test_commas_in_a_heading_are_not_taken_for_the_separator(read):
+    assert read("w, h, d, x|file|key\n1,5|a.jpg|a\n").rows[0].fields == {"w, h, d, x": 1.5}
+    assert read("w, h, d, x|file|key\n").rows == []
+
+
 def test_fields_keep_their_case_under_a_plain_header(read):
     assert read("key,file,SKU,Tags\na,a.jpg,x,y\n").rows[0][4:] == (["y"], {"SKU": "x"})
 
