@@ -12,7 +12,7 @@ from app.errors import Invalid, OriginalMissing
 from app.runtime.jobs import Job
 from app.services.collection import Collection
 from app.services.images.outputs import checked_output
-from app.store.files import disk_errors
+from app.store.disk import disk_errors
 from app.store.images import Image
 
 STEM_BYTES = 200

@@ -3,7 +3,7 @@
 import gc
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +19,8 @@ from app.services.ingest.feeds.rows import Feed, Notation, Refusal
 from app.services.ingest.feeds.unlisting import unlist
 from app.services.recorded_jobs import recorded
 from app.services.shapes import path_as_text
-from app.store.database import batches
+from app.store.backend import Locked
+from app.store.database import Database, batches
 
 COUNTED = ("added", "changed", "removed", "unchanged", "refused")
 RELABELLED_AT_ONCE = 1000
@@ -46,11 +47,10 @@ def sync(
 ) -> Summary:
     # The file itself is not resolved, so a link such as latest.csv stays one feed whatever it points to.
     name = path_as_text(name or path.parent.resolve() / path.name)
-    lock = f"feed-{hashlib.sha256(name.encode()).hexdigest()[:16]}"
     # The file is read under the lock, or a sync that had to wait could bring back older rows.
     with (
         recorded(jobs, collection.database).run("sync", path_as_text(path.name), 0) as job,
-        collection.database.lock(lock),
+        _only_sync_of(name, collection.database),
     ):
         with _without_garbage_collection():
             feed = read_feed(path, notation)
@@ -73,6 +73,18 @@ def sync(
             job.fail(f"line {refusal.line}", refusal.reason)
     counts = {outcome: job.progress.counts[outcome] for outcome in COUNTED}
     return Summary(name, counts, refusals, feed.kinds, feed.notes)
+
+
+@contextmanager
+def _only_sync_of(name: str, database: Database) -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(database.lock(f"feed-{hashlib.sha256(name.encode()).hexdigest()[:16]}"))
+        except Locked:
+            raise Conflict(
+                "Another sync of this feed is still running. Try again once it has ended."
+            ) from None
+        yield
 
 
 @contextmanager
