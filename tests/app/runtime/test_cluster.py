@@ -5,6 +5,7 @@ import numpy as np
 import psutil
 from distributed import Client, LocalCluster
 
+from app.services.filters import Filters
 from app.services.images.export import export
 from app.settings import Settings
 from tests.support.chores import add_paths
@@ -13,8 +14,8 @@ from tests.support.servers import COMMAND, eventually, flags, lookalike, opened
 
 
 def values_by_name(settings, path):
-    with opened(settings) as (collection, _), collection.view() as view:
-        export(view, path, raw_values=True)
+    with opened(settings) as (collection, runtime):
+        export(collection, runtime.jobs, path, Filters(), raw_values=True)
     with np.load(path) as file:
         order = np.argsort(file["names"])
         return np.hstack([file[name][order] for name in file["features"]])
