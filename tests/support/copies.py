@@ -2,6 +2,7 @@
 
 import random
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 from skimage import data
@@ -32,6 +33,14 @@ def written_on(picture, text, at=(0.4, 0.5), size=14, ink=(255, 255, 255, 255)):
     layer = Image.new("RGBA", picture.size, (*ink[:3], 0))
     ImageDraw.Draw(layer).text(np.multiply(at, picture.size).tolist(), text, ink, font_size=size)
     return Image.alpha_composite(picture.convert("RGBA"), layer).convert("RGB")
+
+
+def with_a_part_moved(picture):
+    """As in the next frame of a burst: a part near the middle has moved by a hundredth of the width."""
+    y, x = np.indices(picture.size[::-1], np.float32)
+    distance = np.hypot(x - 0.45 * picture.width, y - 0.4 * picture.height) / picture.width
+    pull = 0.007 * picture.width * np.exp(-np.square(distance / 0.05))
+    return Image.fromarray(cv2.remap(np.asarray(picture), x + pull, y + pull, cv2.INTER_CUBIC))
 
 
 def form(amount):

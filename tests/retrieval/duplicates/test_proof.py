@@ -1,4 +1,3 @@
-import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
@@ -11,7 +10,7 @@ from retrieval.duplicates.boxes import Box
 from retrieval.duplicates.proof import are_copies, fit
 from retrieval.duplicates.proposals import Proposals
 from retrieval.duplicates.thumbnails import Thumbnail
-from tests.support.copies import form, jpeg, real_photo, scaled, shirt, trimmed, written_on
+from tests.support.copies import form, jpeg, real_photo, scaled, shirt, trimmed, with_a_part_moved, written_on
 from tests.support.pictures import encode
 
 
@@ -39,12 +38,6 @@ def proved(known, new):
 
 def brightened(picture, gain):
     return ImageEnhance.Brightness(picture).enhance(gain)
-
-
-def with_a_part_moved(picture):
-    y, x = np.indices(picture.size[::-1], np.float32)
-    pull = 4 * np.exp(-((x - 0.45 * picture.width) ** 2 + (y - 0.4 * picture.height) ** 2) / 900)
-    return Image.fromarray(cv2.remap(np.asarray(picture), x + pull, y + pull, cv2.INTER_CUBIC))
 
 
 COPIES = {

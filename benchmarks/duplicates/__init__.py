@@ -1,0 +1,1 @@
+"""Duplicate groups: what they find, what they keep apart, and what floods cost."""
