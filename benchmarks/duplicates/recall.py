@@ -26,7 +26,7 @@ import json, sys, numpy, pathlib
 from features.decode import decode
 from features.fingerprint import fingerprint
 from features.frame import Frame
-from retrieval.duplicates.groups import Duplicates
+from retrieval.duplicates import Duplicates
 
 prints = [fingerprint(Frame(decode(pathlib.Path(path).read_bytes()).rgb)) for path in json.load(sys.stdin)]
 ids = numpy.arange(len(prints))

@@ -66,10 +66,16 @@ def _worst_block(first: np.ndarray, second: np.ndarray, tolerance: Tolerance, re
     )
     scales = np.sqrt(contrasts + 8)
     # Plain blocks say little about the noise, and they are most of a page, so blocks count by their contrast.
-    noise = np.quantile(errors / scales, 0.75, weights=contrasts + 0.1, method="inverted_cdf")
+    noise = _upper_quartile(errors / scales, weights=contrasts + 0.1)
     allowed = tolerance.floor + RELIGHTING_ERROR * relit + tolerance.slope * contrasts
     allowed += tolerance.margin * min(noise, tolerance.most_noise) * scales
     return float((errors / allowed).max())
+
+
+def _upper_quartile(values: Floats, weights: Floats) -> float:
+    order = values.argsort()
+    below = weights[order].cumsum(dtype=np.float64)
+    return float(values[order[below.searchsorted(0.75 * below[-1])]])
 
 
 def _blocks(first: np.ndarray, second: np.ndarray) -> tuple[Floats, Floats]:

@@ -15,9 +15,9 @@ from retrieval.metric import Floats
 
 CROWD = 48
 """With this many leaders within reach, as among the frames of a webcam, only those that stand out are tried."""
-STANDING_OUT = 0.5
-"""The share of the crowd's distance within which a leader stands out. The nearest one always does."""
-MOST_FITS = 16
+STANDING_OUT, NEAREST_STANDING_OUT = 0.35, 0.75
+"""A leader stands out within this share of the crowd's distance, and the nearest within this of the second's."""
+MOST_FITS, MOST_FITS_IN_A_CROWD = 16, 4
 MOST_FAILED_PROOFS = 4
 
 
@@ -60,10 +60,13 @@ def place(
 
 
 def _worth_trying(proposals: list[Proposal]) -> list[Proposal]:
-    if len(proposals) == CROWD:
-        near = STANDING_OUT * proposals[-1].distance
-        proposals = proposals[:1] + [proposal for proposal in proposals[1:] if proposal.distance < near]
-    return proposals[:MOST_FITS]
+    if len(proposals) < CROWD:
+        return proposals[:MOST_FITS]
+    nearest, second, *_, farthest = proposals
+    near = [proposal for proposal in proposals if proposal.distance <= STANDING_OUT * farthest.distance]
+    if not near and nearest.distance <= NEAREST_STANDING_OUT * second.distance:
+        return [nearest]
+    return near[:MOST_FITS_IN_A_CROWD]
 
 
 def _copies(new: int, proposals: list[Proposal], pictures: Pictures) -> Iterator[Copy]:

@@ -105,6 +105,8 @@ def _place(known: Thumbnail, new: Thumbnail, proposal: Proposal) -> Box | None:
         place, unexplained = refined(*pair, place, known_view.overlap(new_view.outside(place)))
         if unexplained > MOST_UNEXPLAINED or min(place.overlap(WHOLE).area, 1 / place.area) < 0.05:
             return None
+    if place == WHOLE:
+        return place
     pair = at_one_scale(known.grey, new.grey, place, MOST_PIXELS)
     place, _ = refined(*pair, place, known_view.overlap(new_view.outside(place)))
     # Most copies show the whole picture. That is a better guess than one that is under a pixel from it.

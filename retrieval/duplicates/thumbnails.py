@@ -2,9 +2,9 @@
 
 from functools import cached_property
 
+import cv2
 import numpy as np
 
-from retrieval.duplicates.alignment import resized
 from retrieval.duplicates.boxes import TRANSPOSED, Box, Pixels, grey_of, turned
 from retrieval.duplicates.styles import Style, style_of
 
@@ -22,7 +22,9 @@ class Thumbnail:
 
     @cached_property
     def coarse(self) -> Pixels:
-        return resized(self.grey, self.grey.shape[1] / 2, self.grey.shape[0] / 2)
+        rows, columns = self.grey.shape
+        size = max(columns // 2, 1), max(rows // 2, 1)
+        return np.asarray(cv2.resize(self.grey, size, interpolation=cv2.INTER_LINEAR), np.uint8)
 
     @cached_property
     def style(self) -> Style:

@@ -4,6 +4,8 @@ from features.fingerprint import TURNS
 from retrieval.duplicates.groups import CROWD, place
 from retrieval.duplicates.proposals import Proposals
 
+NEW = 5000
+
 
 def filled(count, spread):
     """Pictures with the ids from 1, whose spectra lie around one point."""
@@ -42,15 +44,23 @@ def test_the_nearest_in_a_crowd_come_first():
     np.testing.assert_allclose([proposal.distance for proposal in found], exact, atol=0.002)
 
 
-def test_a_new_picture_is_compared_with_one_of_a_crowd():
-    class Pictures:
-        asked = []
+class Unprovable:
+    """Pictures that note which leaders were looked at."""
 
-        def thumbnail(self, id):
-            self.asked.append(id)
-            return id == 5000 or None
+    def __init__(self):
+        self.tried = []
 
-    proposals, spectra = filled(1000, 0.002)
+    def thumbnail(self, id):
+        if id == NEW:
+            return object()
+        self.tried.append(id)
+        return None
+
+
+def test_only_a_leader_that_stands_out_from_a_crowd_is_tried():
+    proposals, spectra = filled(1000, 0.004)
     proposals.remove(np.array([1]))
-    assert place(5000, spectra[0], proposals, Pictures()) == (None, [])
-    assert len(Pictures.asked) == 2
+    pictures = Unprovable()
+    for another_frame_or_a_copy in (spectra[0], spectra[500] + 0.001):
+        assert place(NEW, another_frame_or_a_copy, proposals, pictures) == (None, [])
+    assert pictures.tried == [501]
