@@ -50,13 +50,16 @@ def place(
     new: int, spectra: Floats, leaders: Proposals, pictures: Pictures, *, may_displace: bool = True
 ) -> Placing:
     """Compare a picture with a bounded number of leaders. Nothing is changed."""
-    displaced: list[Copy] = []
-    for copy in _copies(new, _worth_trying(leaders.near(spectra, CROWD)), pictures):
-        if may_displace and is_better(copy.pixel_ratio, pictures.quality(new), pictures.quality(copy.id)):
-            displaced.append(copy)
-        elif not displaced:
-            return Placing(copy, [])
-    return Placing(None, displaced)
+    copies = _copies(new, _worth_trying(leaders.near(spectra, CROWD)), pictures)
+    closest = next(copies, None)
+    if closest is None:
+        return Placing(None, [])
+    quality = pictures.quality(new)
+    if not may_displace or not is_better(closest.pixel_ratio, quality, pictures.quality(closest.id)):
+        return Placing(closest, [])
+    # The new picture may be what several groups were lacking, as the whole is to two different trims.
+    no_better = [copy for copy in copies if not is_better(1 / copy.pixel_ratio, pictures.quality(copy.id), quality)]
+    return Placing(None, [closest, *no_better])
 
 
 def _worth_trying(proposals: list[Proposal]) -> list[Proposal]:

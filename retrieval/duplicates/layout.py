@@ -31,12 +31,12 @@ def is_trim_or_frame(own: Box, other: Box, place: Box) -> bool:
     return not (same_canvas and max(place.beyond(WHOLE)) > SLIVER)
 
 
-def has_caption(grey: Pixels, shared: Box) -> bool:
-    """Whether there are marks outside the shared part that a plain line sets apart from it.
+def has_caption(grey: Pixels, other: Box) -> bool:
+    """Whether there are marks outside the other picture's content that a plain line sets apart from it.
 
     What a trim cuts off continues the picture. A caption, a footer or a toolbar does not.
     """
-    rows, columns = shared.slices(grey.shape)
+    rows, columns = other.slices(grey.shape)
     strips = (
         grey[: rows.start, columns][::-1],
         grey[rows.stop :, columns],
@@ -44,11 +44,10 @@ def has_caption(grey: Pixels, shared: Box) -> bool:
         grey[rows, columns.stop :].T,
     )
     for strip in strips:
-        if len(strip) > 3:
-            spans = np.ptp(strip, axis=1)
-            seam = int(spans[:4].argmin())
-            if spans[seam] < 40 and spans[seam:].max() > 90:
-                return True
+        spans = np.ptp(strip, axis=1) if strip.size else np.empty(0)
+        past_a_plain_line = np.logical_or.accumulate(spans < 40)
+        if (spans[past_a_plain_line] > 90).any():
+            return True
     return False
 
 

@@ -11,10 +11,12 @@ from retrieval.duplicates.difference import differences
 from retrieval.duplicates.proposals import Proposal
 from retrieval.duplicates.styles import Style
 from retrieval.duplicates.thumbnails import Thumbnail
-from retrieval.duplicates.tones import LitPair, in_one_light
+from retrieval.duplicates.tones import LitPair, in_one_light, unclipped_share
 
 COARSE_PIXELS = (1000, 8000)
 MOST_UNEXPLAINED = 0.15
+LEAST_OVERLAP = 0.05
+"""An alignment that leaves less of either picture in common has gone astray."""
 MOST_PIXELS = 4_000_000
 """Larger originals are compared at this size, at which small print on a scanned page is still legible."""
 THUMBNAIL_ALLOWANCE = 1.3
@@ -32,7 +34,7 @@ class Fit(NamedTuple):
     compared: Box
     style: Style
     pixel_ratio: float
-    """The new picture's pixels over the known one's, without frames."""
+    """The new picture's pixels over the known one's, without frames or what brightening has burnt out."""
     difference: float
 
 
@@ -52,19 +54,21 @@ def fit(known: Thumbnail, new: Thumbnail, proposal: Proposal) -> Fit | None:
         return None
     if not layout.is_trim_or_frame(known.content, new_content, place):
         return None
-    shared = place.overlap(WHOLE)
-    if layout.has_caption(known.grey, shared) or layout.has_caption(new.grey, shared.within(place)):
+    if layout.has_caption(known.grey, new_content) or layout.has_caption(new.grey, known.content.within(place)):
         return None
 
     first, second = at_one_scale(known.rgb, new.rgb, place, MOST_PIXELS)
     second = laid_over(first, second, place)
-    compared = layout.inside_unlike_frames(first, second, shared, known.content.hull(new_content))
-    difference = _difference(_cut_and_lit(first, second, compared, style), THUMBNAIL_ALLOWANCE)
+    compared = layout.inside_unlike_frames(first, second, place.overlap(WHOLE), known.content.hull(new_content))
+    lit = _cut_and_lit(first, second, compared, style)
+    difference = _difference(lit, THUMBNAIL_ALLOWANCE)
     if difference > THUMBNAIL_ALLOWANCE:
         return None
-    pixel_ratio = (
-        across * down * layout.extent(new_content, compared) / layout.extent(known.content, compared)
-    )
+    pixel_ratio = across * down
+    pixel_ratio *= layout.extent(new_content, compared) / layout.extent(known.content, compared)
+    if lit.change:
+        part = compared.slices(first.shape)
+        pixel_ratio *= unclipped_share(second[part]) / unclipped_share(first[part])
     return Fit(proposal.turn, place, compared, style, pixel_ratio, difference)
 
 
@@ -97,13 +101,14 @@ def _place(known: Thumbnail, new: Thumbnail, proposal: Proposal) -> Box | None:
     place = WHOLE.within(new_view).outside(known_view)
     if place.departure < 0.03 and abs(new.brightness - known.brightness) > 0.06 * known.brightness:
         # Clipped highlights move the edges that they touch, unless both pictures have them.
-        known, new = (
-            (known.lit_like(new), new) if known.brightness < new.brightness else (known, new.lit_like(known))
-        )
+        if known.brightness < new.brightness:
+            known = known.lit_like(new)
+        else:
+            new = new.lit_like(known)
     for pixels in COARSE_PIXELS:
         pair = at_one_scale(known.coarse, new.coarse, place, pixels / known_view.area)
         place, unexplained = refined(*pair, place, known_view.overlap(new_view.outside(place)))
-        if unexplained > MOST_UNEXPLAINED or min(place.overlap(WHOLE).area, 1 / place.area) < 0.05:
+        if unexplained > MOST_UNEXPLAINED or place.overlap(WHOLE).area < LEAST_OVERLAP * max(place.area, 1):
             return None
     if place == WHOLE:
         return place

@@ -32,7 +32,7 @@ class Thumbnail:
 
     @cached_property
     def brightness(self) -> float:
-        return float(self.coarse[self.content.slices(self.coarse.shape)].mean())
+        return float(cv2.mean(self.grey[self.content.slices(self.grey.shape)])[0])
 
     def lit_like(self, model: "Thumbnail") -> "Thumbnail":
         """A grey thumbnail with the tones of another, whatever their relation. It serves only for aligning."""

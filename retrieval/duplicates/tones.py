@@ -45,6 +45,11 @@ def in_one_light(first: Pixels, second: Pixels, style: Style) -> LitPair:
     return LitPair(relit, second, change)
 
 
+def unclipped_share(rgb: Pixels) -> float:
+    """The share of values that are short of white, and so still hold some of the picture. It is never 0."""
+    return float((rgb < 253).sum() + 1) / (rgb.size + 1)
+
+
 def _relit(
     rgb: Pixels, model: Pixels, source: np.ndarray, target: np.ndarray, style: Style
 ) -> tuple[Pixels, float]:

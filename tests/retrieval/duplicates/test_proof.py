@@ -99,6 +99,16 @@ def test_a_frame_adds_no_pixels_to_the_picture(photo):
     assert proved(jpeg(photo), framed).pixel_ratio == pytest.approx(0.25, abs=0.01)
 
 
+def test_burnt_out_highlights_are_no_part_of_the_picture():
+    photo = real_photo("coffee")
+    assert proved(jpeg(photo), jpeg(brightened(photo, 1.3))).pixel_ratio < 0.95
+
+
+def test_a_trim_is_no_copy_of_the_captioned_picture(photo):
+    assert not proved(jpeg(OTHERS["captioned"](photo)), COPIES["trimmed on one side"](photo))
+    assert not proved(jpeg(OTHERS["captioned"](photo)), jpeg(trimmed(photo, 0.02, 0.02, 0.02, 0.02)))
+
+
 def test_one_digit_tells_forms_apart():
     original = jpeg(form("138.50"), 90)
     assert proved(original, jpeg(scaled(form("138.50"), 0.7)))

@@ -1,5 +1,8 @@
 """The groups that some waiting images have been given, until they are stored together."""
 
+import logging
+
+import cv2
 import numpy as np
 from sqlalchemy import Connection
 
@@ -9,8 +12,10 @@ from app.store.copies import Copy
 from app.store.images import Image
 from app.store.tables.images import images as image_table
 from features.descriptor import Floats
-from retrieval.duplicates.groups import place
+from retrieval.duplicates.groups import Placing, place
 from retrieval.duplicates.proposals import Proposals
+
+log = logging.getLogger(__name__)
 
 
 class Batch:
@@ -35,10 +40,7 @@ class Batch:
             return
         copy = Copy(image.id, image.id, image.sha256, self._pictures.size(image), image.width * image.height)
         if spectra is not None:
-            may_displace = image.id not in self._former_leaders
-            leader, displaced = place(
-                image.id, spectra, self._leaders, self._pictures, may_displace=may_displace
-            )
+            leader, displaced = self._placing(image.id, spectra)
             if leader and (known := self._stored_or_placed(leader.id)):
                 copy = copy._replace(leader_id=leader.id, pixels=known.pixels * leader.pixel_ratio)
             else:
@@ -60,6 +62,14 @@ class Batch:
         copies.dissolve(db, self._displaced, revision)
         copies.mark_unread(db, sorted(self._pictures.unread))
         self._pictures.unread.clear()
+
+    def _placing(self, id: int, spectra: Floats) -> Placing:
+        try:
+            return place(id, spectra, self._leaders, self._pictures, may_displace=id not in self._former_leaders)
+        except (ArithmeticError, IndexError, ValueError, cv2.error):
+            # Every listing waits for this queue, so one odd picture must not stop it.
+            log.exception("Image %s could not be compared, and stands alone.", id)
+            return Placing(None, [])
 
     def _displace(self, id: int, leader: Copy, pixel_ratio: float) -> None:
         if former := self._stored_or_placed(id):

@@ -8,7 +8,7 @@ from app.services.filters import Filters
 from app.services.images.duplicates import all_groups
 from retrieval.duplicates import proof
 from tests.support import chores
-from tests.support.copies import jpeg, real_photo, scaled
+from tests.support.copies import jpeg, real_photo, scaled, trimmed
 from tests.support.pictures import scene
 from tests.support.servers import opened, serving
 
@@ -65,3 +65,20 @@ def test_a_proof_waits_for_an_absent_original_to_return(sqlite_settings, tmp_pat
         away.rename(folder / "large.jpg")
         service.collection.indexes.duplicates.retry()
         assert grouped(service) == [(1, [1, small])]
+
+
+def test_the_whole_picture_joins_the_groups_of_its_trims(sqlite_settings):
+    photo = real_photo()
+    with serving(sqlite_settings) as service:
+        trims = [service.add(jpeg(trimmed(photo, *sides))) for sides in ((0.04, 0, 0, 0), (0, 0, 0.04, 0))]
+        assert grouped(service) == []
+        whole = service.add(jpeg(photo))
+        assert grouped(service) == [(whole, [*trims, whole])]
+
+
+def test_a_proof_that_fails_holds_up_no_other(sqlite_settings, monkeypatch, caplog):
+    monkeypatch.setattr(proof, "are_copies", lambda *_: 1 / 0)
+    with serving(sqlite_settings) as service:
+        ids = [service.add(jpeg(scene(1), quality), name) for quality, name in ((90, "a"), (50, "b"), (90, "c"))]
+        assert grouped(service) == [(ids[0], [ids[0], ids[2]])]
+    assert "could not be compared" in caplog.text
