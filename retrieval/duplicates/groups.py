@@ -58,7 +58,9 @@ def place(
     if not may_displace or not is_better(closest.pixel_ratio, quality, pictures.quality(closest.id)):
         return Placing(closest, [])
     # The new picture may be what several groups were lacking, as the whole is to two different trims.
-    no_better = [copy for copy in copies if not is_better(1 / copy.pixel_ratio, pictures.quality(copy.id), quality)]
+    no_better = [
+        copy for copy in copies if not is_better(1 / copy.pixel_ratio, pictures.quality(copy.id), quality)
+    ]
     return Placing(None, [closest, *no_better])
 
 

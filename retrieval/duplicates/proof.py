@@ -54,12 +54,16 @@ def fit(known: Thumbnail, new: Thumbnail, proposal: Proposal) -> Fit | None:
         return None
     if not layout.is_trim_or_frame(known.content, new_content, place):
         return None
-    if layout.has_caption(known.grey, new_content) or layout.has_caption(new.grey, known.content.within(place)):
+    if layout.has_caption(known.grey, new_content) or layout.has_caption(
+        new.grey, known.content.within(place)
+    ):
         return None
 
     first, second = at_one_scale(known.rgb, new.rgb, place, MOST_PIXELS)
     second = laid_over(first, second, place)
-    compared = layout.inside_unlike_frames(first, second, place.overlap(WHOLE), known.content.hull(new_content))
+    compared = layout.inside_unlike_frames(
+        first, second, place.overlap(WHOLE), known.content.hull(new_content)
+    )
     lit = _cut_and_lit(first, second, compared, style)
     difference = _difference(lit, THUMBNAIL_ALLOWANCE)
     if difference > THUMBNAIL_ALLOWANCE:

@@ -65,7 +65,9 @@ class Batch:
 
     def _placing(self, id: int, spectra: Floats) -> Placing:
         try:
-            return place(id, spectra, self._leaders, self._pictures, may_displace=id not in self._former_leaders)
+            return place(
+                id, spectra, self._leaders, self._pictures, may_displace=id not in self._former_leaders
+            )
         except (ArithmeticError, IndexError, ValueError, cv2.error):
             # Every listing waits for this queue, so one odd picture must not stop it.
             log.exception("Image %s could not be compared, and stands alone.", id)

@@ -79,6 +79,8 @@ def test_the_whole_picture_joins_the_groups_of_its_trims(sqlite_settings):
 def test_a_proof_that_fails_holds_up_no_other(sqlite_settings, monkeypatch, caplog):
     monkeypatch.setattr(proof, "are_copies", lambda *_: 1 / 0)
     with serving(sqlite_settings) as service:
-        ids = [service.add(jpeg(scene(1), quality), name) for quality, name in ((90, "a"), (50, "b"), (90, "c"))]
+        ids = [
+            service.add(jpeg(scene(1), quality), name) for quality, name in ((90, "a"), (50, "b"), (90, "c"))
+        ]
         assert grouped(service) == [(ids[0], [ids[0], ids[2]])]
     assert "could not be compared" in caplog.text
