@@ -21,6 +21,7 @@ from app.api.routes import (
     search,
     service,
     sessions,
+    tags,
 )
 from app.runtime import Runtime
 from app.services.collection import Collection
@@ -37,6 +38,7 @@ ROUTES = (
     images,
     pictures,
     duplicates,
+    tags,
     folders,
     features,
     classifiers,

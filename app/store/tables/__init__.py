@@ -10,6 +10,7 @@ from app.store.tables import (
     folders,
     images,
     sessions,
+    tags,
 )
 from app.store.tables.columns import schema
 
@@ -24,4 +25,5 @@ __all__ = [
     "images",
     "schema",
     "sessions",
+    "tags",
 ]

@@ -1,0 +1,1 @@
+"""Tables of what users have taught their tags."""

@@ -1,0 +1,5 @@
+"""Tags remember the images that were refused for them."""
+
+
+def upgrade() -> None:
+    pass
