@@ -1,75 +1,129 @@
-"""The files on this machine that `add` has seen, and the images that they became."""
+"""The files that scans have seen, and the images that they became."""
 
-import os
-from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, Executable, delete, or_, select
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select
 
 from app.store.database import batches, upsert
-from app.store.tables.folders import sources
+from app.store.folders import at_or_below
+from app.store.stamps import Stamp
+from app.store.tables.folders import seen_files
 from app.store.tables.images import images
 
-_KNOWN = select(
-    sources.c.path, sources.c.size, sources.c.modified_ns, images.c.id, images.c.in_place
-).join_from(sources, images)
+State = Literal["present", "absent", "deleted"]
+"""An absent file may be on an unmounted drive. A deleted one was left behind when its folder moved."""
+Key = tuple[bytes, str]
 
 
 class Source(NamedTuple):
-    """A file as it was seen. If its size and time are the same later, it is taken to be unchanged."""
-
     path: bytes
-    size: int
-    modified_ns: int
+    sha256: str
+    name: str
+    """The path below the folder that was given."""
+    image_id: int | None
+    """It is None once the image has been removed."""
+    copy_id: int | None
+    """The same id, if the file was only ever copied from."""
+    state: State
+    stamp: Stamp
 
     @property
-    def file(self) -> Path:
-        return Path(os.fsdecode(self.path))
-
-    def is_gone(self) -> bool:
-        """A file that merely cannot be reached, as in an unreadable folder, is not gone."""
-        try:
-            self.file.stat()
-        except OSError as error:
-            return isinstance(error, FileNotFoundError | NotADirectoryError)
-        return False
+    def key(self) -> Key:
+        return self.path, self.sha256
 
 
-class Known(NamedTuple):
-    source: Source
-    image_id: int
+class Whereabouts(NamedTuple):
+    """What an image itself says of its original."""
+
+    id: int
     in_place: bool
+    path: bytes | None
+    missing: bool
 
 
-def under(db: Connection, root: bytes) -> list[Known]:
-    folder = root.rstrip(os.sep.encode()) + os.sep.encode()
-    past_folder = folder[:-1] + bytes([folder[-1] + 1])
-    inside = (sources.c.path > folder) & (sources.c.path < past_folder)
-    return _known(db, _KNOWN.where(or_(sources.c.path == root, inside)))
+_DELETE = delete(seen_files).where(
+    seen_files.c.path == bindparam("at"), seen_files.c.sha256 == bindparam("bytes")
+)
+_WHEREABOUTS = select(*(images.c[name] for name in Whereabouts._fields))
 
 
-def at(db: Connection, path: bytes) -> Known | None:
-    return next(iter(_known(db, _KNOWN.where(sources.c.path == path))), None)
+def under(db: Connection, starts: Sequence[bytes]) -> list[Source]:
+    """No start may lie below another."""
+    return [source for start in starts for source in _where(db, at_or_below(seen_files.c.path, start))]
 
 
-def in_place_with(db: Connection, sha256: str, modified_ns: int) -> list[Known]:
-    """Where a file with these bytes may have moved from, likeliest first."""
-    matches = _KNOWN.where(images.c.sha256 == sha256, images.c.in_place)
-    return _known(db, matches.order_by(sources.c.modified_ns != modified_ns, images.c.id).limit(100))
+def of_copies_under(db: Connection, starts: Sequence[bytes]) -> list[Source]:
+    """The files whose bytes the store should hold."""
+    is_copy = (images.c.id == seen_files.c.image_id) & (images.c.sha256 == seen_files.c.sha256)
+    has_copy = select(images.c.id).where(is_copy, ~images.c.in_place).exists()
+    return [each for start in starts for each in _where(db, at_or_below(seen_files.c.path, start), has_copy)]
 
 
-def put(db: Connection, source: Source, image_id: int) -> None:
-    db.execute(upsert(db, sources), source._asdict() | {"image_id": image_id})
-
-
-def forget(db: Connection, paths: Sequence[bytes]) -> None:
-    for batch in batches(paths):
-        db.execute(delete(sources).where(sources.c.path.in_(batch)))
-
-
-def _known(db: Connection, statement: Executable) -> list[Known]:
-    rows = db.execute(statement)
+def with_bytes(db: Connection, hashes: Collection[str], names: Collection[str] | None = None) -> list[Source]:
+    named = [] if names is None else [seen_files.c.name.in_(names)]
     return [
-        Known(Source(path, size, time), image_id, in_place) for path, size, time, image_id, in_place in rows
+        source
+        for batch in batches(sorted(hashes))
+        for source in _where(db, seen_files.c.sha256.in_(batch), *named)
+    ]
+
+
+def of_image(db: Connection, image_id: int) -> list[Source]:
+    return _where(db, seen_files.c.image_id == image_id)
+
+
+def at_path(db: Connection, path: bytes) -> list[Source]:
+    return _where(db, seen_files.c.path == path)
+
+
+def at(db: Connection, path: bytes) -> Whereabouts | None:
+    """The image of the file that was last seen at a path."""
+    of_file = _WHEREABOUTS.join(seen_files, seen_files.c.image_id == images.c.id)
+    row = db.execute(of_file.where(seen_files.c.path == path, seen_files.c.state == "present")).first()
+    return Whereabouts(*row) if row else None
+
+
+def whereabouts(db: Connection, ids: Collection[int]) -> dict[int, Whereabouts]:
+    return {
+        row.id: Whereabouts(*row)
+        for batch in batches(sorted(ids))
+        for row in db.execute(_WHEREABOUTS.where(images.c.id.in_(batch)))
+    }
+
+
+def hashes_with_more_files(db: Connection, counts: Counter[str]) -> set[str]:
+    """Those of the hashes that have more rows than the counts say."""
+    shared = select(seen_files.c.sha256, func.count()).group_by(seen_files.c.sha256).having(func.count() > 1)
+    if len(counts) <= 1000:
+        shared = shared.where(seen_files.c.sha256.in_(counts))
+    return {sha256 for sha256, rows in db.execute(shared) if 0 < counts[sha256] < rows}
+
+
+def known_sizes(db: Connection, among: set[int]) -> set[int]:
+    sizes = select(seen_files.c.size).distinct()
+    return {
+        size
+        for batch in batches(sorted(among))
+        for size in db.scalars(sizes.where(seen_files.c.size.in_(batch)))
+    }
+
+
+def put(db: Connection, sources: Iterable[Source]) -> None:
+    rows = [dict(zip(seen_files.c.keys(), (*source[:-1], *source.stamp), strict=True)) for source in sources]
+    if rows:
+        db.execute(upsert(db, seen_files), rows)
+
+
+def forget(db: Connection, keys: Iterable[Key]) -> None:
+    if rows := [{"at": path, "bytes": sha256} for path, sha256 in keys]:
+        db.execute(_DELETE, rows)
+
+
+def _where(db: Connection, *conditions: ColumnElement[bool]) -> list[Source]:
+    rows = db.execute(select(seen_files).where(*conditions)).all()
+    return [
+        Source(path, sha256, name, image_id, copy_id, state, Stamp(size, modified, changed, inode))
+        for path, sha256, name, image_id, copy_id, state, size, modified, changed, inode in rows
     ]

@@ -2,9 +2,21 @@
 
 from collections.abc import Sequence
 
-from app.services.collection import Collection
+import numpy as np
+
+from app.services.collection import Collection, View
+from app.services.filters import Filters
 from app.services.images.editing import Address, find_all
 from app.store import images
+from app.store.images import Image
+
+
+def chosen(view: View, addresses: Sequence[Address], filters: Filters) -> list[Image]:
+    """The images that pass the filters, and are at one of the addresses if any are given."""
+    ids = np.flatnonzero(view.allowed(filters))
+    if addresses:
+        ids = np.intersect1d(ids, [image.id for image in find_all(view.db, addresses)])
+    return images.in_order(view.db, ids.tolist())
 
 
 def remove(collection: Collection, addresses: Sequence[Address]) -> int:

@@ -1,34 +1,40 @@
-"""Adding files and folders. Safe to repeat, and to interrupt."""
+"""Adding files and folders, and the folders that the collection remembers."""
 
 import os
+import socket
+import time
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-from pydantic import ValidationError
+from sqlalchemy import Connection
 
-from app.errors import Damaged, NotFound, TooLarge, Unsupported
-from app.runtime.extraction import Extractor, feature_errors, require_file_size
-from app.runtime.jobs import Job, Jobs, Progress, in_parallel
+from app.errors import NotFound
+from app.runtime.extraction import Extractor
+from app.runtime.jobs import FAILURES_LISTED, Jobs, Progress
 from app.services.collection import Collection
-from app.services.images import editing, removing
-from app.services.images.details import Details, Patch
-from app.services.ingest import one_image
-from app.services.ingest.walk import Found, walk
+from app.services.images.details import Details
+from app.services.ingest.scan.running import scan
+from app.services.ingest.scan.scope import Options, Scope, as_path, is_visible
+from app.services.ingest.walking import name_below
 from app.services.recorded_jobs import recorded
-from app.store import images, sources
-from app.store.database import batches
-from app.store.sources import Known
-from app.store.tables.images import images as image_table
-from features.decode.formats import identify
-
-NOT_AN_IMAGE = "not an image"
+from app.services.shapes import path_as_text
+from app.store import folders, refusals
+from app.store.database import Database
+from app.store.folders import Folder
+from app.store.tables.columns import now
 
 
-class Skipped(NamedTuple):
-    name: str
-    kind: str
-    detail: str
+@dataclass(frozen=True)
+class FolderReport:
+    id: int
+    path: str
+    exclude: list[str]
+    counts: dict[str, int]
+    last_scan: datetime | None
+    failures: list[dict[str, str]]
 
 
 def add_paths(
@@ -37,96 +43,102 @@ def add_paths(
     jobs: Jobs,
     paths: Sequence[Path],
     tags: Sequence[str] = (),
-    *,
-    in_place: bool,
-    prune: bool = False,
+    exclude: Sequence[str] = (),
+    **choices: Any,
 ) -> Progress:
-    """Counts each file as added, known, updated, moved or skipped, and each absent original as missing or pruned."""
-    details = Details(tags=list(tags))
+    """`choices` are fields of Options. Each folder is remembered, and a service then keeps an in-place one current."""
+    options = Options(tags=Details(tags=list(tags)).tags, **choices)
+    with collection.database.reading() as db:
+        remembered = folders.every(db)
     for path in paths:
-        if not path.exists():
+        is_given_up = options.prune and options.force and is_remembered(collection.database, path)
+        if not (os.path.exists(path) or is_given_up):  # noqa: PTH110 (Path's raises for a closed folder)
             raise NotFound(f"{path} does not exist. Check the path, and that its drive is mounted.")
-    roots = list(dict.fromkeys(path.resolve() for path in paths))
-    subject = ", ".join(os.fsencode(root.name).decode(errors="replace") for root in roots[:3])
-    with recorded(jobs, collection.database).run("import", subject, 0) as job:
-        known = _known_under(collection, roots)
-        unchanged, changed = [], []
-        for found in (found for root in roots for found in walk(root, avoid=collection.folder / "files")):
-            seen = known.pop(found.source.path, None) if found.source else None
-            if seen and seen.source == found.source and (in_place or not seen.in_place):
-                unchanged.append(seen.image_id)
-            else:
-                changed.append(found)
-            job.progress.total += 1
-            job.advance(by=0)
-        _tag(collection, unchanged, details.tags)
-        job.advance("known", len(unchanged))
+    roots = list(dict.fromkeys(map(root_of, paths)))
+    if options.in_place:
+        remembered = [folder for folder in remembered if folder.in_place or folder.path in roots]
+    scope = Scope.of(collection, remembered, roots, exclude)
+    if options.dry_run:
+        return scan(collection, extractor, jobs, scope, options).progress
 
-        def add_one(found: Found) -> one_image.Outcome | Skipped:
-            return _add(collection, extractor, found, details, in_place)
-
-        for outcome in in_parallel(add_one, changed, extractor.feeders):
-            _count(job, outcome)
-        if known:
-            _settle_absent(
-                collection,
-                job,
-                [k for path, k in _known_under(collection, roots).items() if path in known],
-                prune,
-            )
-    return job.progress
+    # A new folder becomes the service's only afterwards, so that the two do not read the same files.
+    directories = [root for root in roots if as_path(root).is_dir()]
+    if exclude:
+        remember(collection, directories, exclude, in_place=False)
+    began = now()
+    scope = replace(scope, out_of_sight=scope.out_of_sight - set(roots))
+    progress = scan(collection, extractor, recorded(jobs, collection.database), scope, options).progress
+    if options.in_place:
+        scanned = remember(collection, directories, in_place=True)
+        note_sighting(collection.database, scanned)
+        with collection.database.writing() as db:
+            for folder in scanned:
+                folders.amend(db, folder.id, scanned_at=began)
+            for root in set(roots) - set(directories):
+                folders.forget(db, root)
+    return progress
 
 
-def _known_under(collection: Collection, roots: Sequence[Path]) -> dict[bytes, Known]:
-    with collection.database.reading() as db:
-        return {known.source.path: known for root in roots for known in sources.under(db, os.fsencode(root))}
+def root_of(path: Path) -> bytes:
+    """A folder is known by its real path, however the user spells it."""
+    return os.fsencode(os.path.realpath(path))
 
 
-def _tag(collection: Collection, ids: Sequence[int], tags: list[str]) -> None:
-    with collection.database.reading() as db:
-        stored = images.column(db, image_table.c.tags, ids if tags else [])
-        lacking = [image_id for image_id, has in stored if not set(tags) <= set(has)]
-    patch = Patch(add_tags=tags)
-    for batch in batches(lacking):
-        with collection.changing() as change:
-            editing.edit(change, [(image_id, patch) for image_id in batch])
+def is_remembered(database: Database, path: Path) -> bool:
+    with database.reading() as db:
+        return root_of(path) in [folder.path for folder in folders.in_place(db)]
 
 
-def _add(
-    collection: Collection, extractor: Extractor, found: Found, details: Details, in_place: bool
-) -> one_image.Outcome | Skipped:
-    if found.source is None:
-        return Skipped(found.name, "unreadable", found.trouble)
-    try:
-        with found.source.file.open("rb") as file, feature_errors():
-            identify(file.read(1024))  # spares reading the whole of a video
-            require_file_size(found.source.size)
-            file.seek(0)
-            data = file.read()
-        named = Details(name=found.name, tags=details.tags)
-        return one_image.add(collection, extractor, data, named, found.source, in_place=in_place).outcome
-    except OSError as error:
-        return Skipped(found.name, "unreadable", f"It cannot be read ({error.strerror}).")
-    except ValidationError:
-        return Skipped(
-            found.name, "past a limit", "Its path is too long for a name. Add a folder nearer to it."
-        )
-    except (Unsupported, Damaged, TooLarge) as problem:
-        kind = {Unsupported: NOT_AN_IMAGE, Damaged: "damaged", TooLarge: "past a limit"}[type(problem)]
-        return Skipped(found.name, kind, str(problem))
+def remember(
+    collection: Collection, roots: Sequence[bytes], exclude: Sequence[str] = (), *, in_place: bool
+) -> list[Folder]:
+    with collection.changing() as change:
+        return [folders.remember(change.db, root, exclude, in_place=in_place) for root in roots]
 
 
-def _count(job: Job, outcome: one_image.Outcome | Skipped) -> None:
-    if isinstance(outcome, Skipped):
-        job.progress.reasons[outcome.kind] += 1
-        if outcome.kind != NOT_AN_IMAGE:
-            job.fail(outcome.name, outcome.detail)
-    job.advance("skipped" if isinstance(outcome, Skipped) else outcome)
+def note_sighting(database: Database, looked_at: Sequence[Folder]) -> None:
+    """It tells the replicas that cannot see these folders that they have not gone."""
+    visible = [folder for folder in looked_at if is_visible(folder.path)]
+    with database.writing() as db:
+        for folder in visible:
+            folders.amend(db, folder.id, seen_by=socket.gethostname(), seen_at=now())
 
 
-def _settle_absent(collection: Collection, job: Job, unseen: Sequence[Known], prune: bool) -> None:
-    absent = [known.image_id for known in unseen if known.in_place and known.source.is_gone()]
-    job.progress.counts["pruned" if prune else "missing"] = len(absent)
-    if prune:
-        for batch in batches(absent):
-            removing.remove(collection, batch)
+def list_folders(db: Connection) -> list[FolderReport]:
+    return [_report(db, folder) for folder in folders.in_place(db)]
+
+
+def scan_now(database: Database, folder_id: int, seconds: float) -> tuple[FolderReport, bool]:
+    """Ask the process that watches a folder to scan it, and say whether it has done so within the time."""
+    deadline = time.monotonic() + seconds
+    with database.writing() as db:
+        folders.request_scan(db, _get(db, folder_id).id)
+        request = _get(db, folder_id).requests
+    while True:
+        with database.reading() as db:
+            folder = _get(db, folder_id)
+            is_done = folder.requests_met >= request
+            if is_done or time.monotonic() > deadline:
+                return _report(db, folder), is_done
+        time.sleep(0.1)
+
+
+def _get(db: Connection, folder_id: int) -> Folder:
+    for folder in folders.in_place(db):
+        if folder.id == folder_id:
+            return folder
+    raise NotFound(f"No folder has the id {folder_id}. List the folders with GET /folders.")
+
+
+def _report(db: Connection, folder: Folder) -> FolderReport:
+    return FolderReport(
+        id=folder.id,
+        path=path_as_text(folder.path),
+        exclude=folder.exclude,
+        counts=folders.counts(db, folder.path)._asdict(),
+        last_scan=folder.scanned_at,
+        failures=[
+            {"name": name_below(folder.path, path), "reason": reason}
+            for path, reason in refusals.needing_attention(db, folder.path, FAILURES_LISTED)
+        ],
+    )

@@ -1,6 +1,5 @@
-"""Adding one picture: extract, store the file, and commit it as a new image or as one that is known."""
+"""Adding one uploaded picture: extract, store the file, and commit it as a new image or as one that is known."""
 
-from contextlib import nullcontext
 from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection
@@ -9,12 +8,11 @@ from app.runtime.extraction import Extractor
 from app.services.collection import Change, Collection
 from app.services.images import storing
 from app.services.images.details import Details
-from app.store import images, sources
+from app.store import images
 from app.store.images import Image
-from app.store.sources import Source
 from features.extract import Description
 
-Outcome = Literal["added", "known", "updated", "moved"]
+Outcome = Literal["added", "known", "updated"]
 
 
 class Arrival(NamedTuple):
@@ -22,68 +20,36 @@ class Arrival(NamedTuple):
     outcome: Outcome
 
 
-class Earlier(NamedTuple):
-    image: Image
-    recognised_by: Literal["key", "path", "move", "bytes and name"]
-
-
-def add(
-    collection: Collection,
-    extractor: Extractor,
-    data: bytes,
-    details: Details,
-    source: Source | None = None,
-    *,
-    in_place: bool = False,
-) -> Arrival:
-    """The image is durable and searchable on return. `source` is the file that the bytes came from, if any."""
+def add(collection: Collection, extractor: Extractor, data: bytes, details: Details) -> Arrival:
+    """The image is durable and searchable on return."""
     description = extractor.describe(data, collection.catalogue().computed)
     new = storing.new_image(data, description, details.name or "untitled")._replace(key=details.key)
-    if source and in_place:
-        new = new._replace(in_place=True, path=source.path)
-    stored_file = nullcontext() if in_place else collection.files.storing(new.sha256, data)
-    with stored_file, collection.changing() as change:
-        earlier = _earlier_image(change.db, new, source)
+    with collection.files.storing(new.sha256, data), collection.changing() as change:
+        earlier = _earlier_image(change.db, new)
         if earlier:
-            arrival = _update(change, earlier, new, description, details)
+            arrival = _update(change, earlier, new.sha256, description, details)
         else:
             arrival = Arrival(storing.insert(change, details.added_to(new), description), "added")
-        if source:
-            sources.put(change.db, source, arrival.image.id)
     if arrival.outcome == "updated":
         collection.files.sweep()
     return arrival
 
 
-def _update(
-    change: Change, earlier: Earlier, new: Image, description: Description, details: Details
-) -> Arrival:
-    old = earlier.image
-    image = details.added_to(old)._replace(sha256=new.sha256)
-    if details.name and earlier.recognised_by in ("key", "move"):
-        image = image._replace(name=details.name)
-    if old.in_place:
-        image = image._replace(in_place=new.in_place, path=new.path, missing=False)
-    if new.sha256 != old.sha256:
+def _earlier_image(db: Connection, new: Image) -> Image | None:
+    """An image is known by its key. An upload with no key is known by its bytes and name."""
+    if new.key:
+        return images.by_keys(db, [new.key]).get(new.key)
+    return next(iter(images.with_bytes_and_name(db, new.sha256, new.name)), None)
+
+
+def _update(change: Change, old: Image, sha256: str, description: Description, details: Details) -> Arrival:
+    image = as_copy(details.added_to(old))._replace(sha256=sha256, name=details.name or old.name)
+    if sha256 != old.sha256:
         return Arrival(storing.replace_picture(change, old, image, description), "updated")
     images.save(change.db, [image], change.revision)
-    return Arrival(image, "moved" if earlier.recognised_by == "move" else "known")
+    return Arrival(image, "known")
 
 
-def _earlier_image(db: Connection, new: Image, source: Source | None) -> Earlier | None:
-    if new.key:
-        with_key = images.by_keys(db, [new.key]).get(new.key)
-        return Earlier(with_key, "key") if with_key else None
-    if source:
-        known = sources.at(db, source.path)
-        if known and known.in_place:
-            return Earlier(images.get(db, known.image_id), "path")
-    if source and new.in_place:
-        for known in sources.in_place_with(db, new.sha256, source.modified_ns):
-            if known.source.is_gone():
-                sources.forget(db, [known.source.path])
-                return Earlier(images.get(db, known.image_id), "move")
-    for twin in images.with_bytes_and_name(db, new.sha256, new.name):
-        if not (twin.in_place and new.in_place):  # Two originals in two places stay two images.
-            return Earlier(twin, "bytes and name")
-    return None
+def as_copy(image: Image) -> Image:
+    """The image once the store holds its file. It no longer relies on an original that the user may delete."""
+    return image._replace(in_place=False, path=None, missing=False)

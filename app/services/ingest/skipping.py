@@ -18,6 +18,7 @@ SKIPPED_FOLDERS = (
     *("$RECYCLE.BIN", "RECYCLER", "System Volume Information"),  # Windows
     *("__MACOSX", "Temporary Items", "Backups.backupdb"),  # macOS
     "lost+found",
+    "lookalike.db.locks",
     "*.lrdata",  # Lightroom's previews
 )
 SKIPPED_FILES = (

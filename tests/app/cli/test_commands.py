@@ -9,8 +9,9 @@ import sys
 import numpy as np
 import pytest
 
+from app.services.ingest.folders import remember
 from tests.support.pictures import photo, write_photos
-from tests.support.servers import COMMAND, eventually, flags, lookalike, serving
+from tests.support.servers import COMMAND, ServerProcess, eventually, flags, lookalike, opened, serving
 
 HOSTILE = "[bold]x\x1b[2J.jpg"
 
@@ -71,6 +72,30 @@ def test_skipped_files_have_reasons_and_only_trouble_changes_the_exit_code(sqlit
     assert [failure["name"] for failure in summary["failures"]] == ["half.jpg"]
 
 
+def test_dry_runs_change_nothing_and_removed_images_stay_out(sqlite_settings, photos):
+    def run(*arguments):
+        return json.loads(lookalike(*arguments, "--json", "--data", sqlite_settings.data).stdout)
+
+    assert run("add", photos, "--in-place", "--dry-run", "--exclude", "3.*")["added"] == 4
+    assert not sqlite_settings.data.exists()
+    run("add", photos, "--in-place", "--tag", "t")
+    assert run("remove", "--tag", "t", "--dry-run")["removed"] == 5
+    assert run("remove", 1, 2, 3, 4, 5, "--contains", "1.JPG")["removed"] == 1
+    summary = run("add", photos, "--in-place")
+    assert (summary["known"], summary["removed"], (photos / "1.jpg").exists()) == (4, 1, True)
+
+
+def test_serve_keeps_a_folders_exclusions_and_starts_while_its_drive_is_away(sqlite_settings, photos, tmp_path):
+    with opened(sqlite_settings) as (collection, _):
+        remember(collection, [bytes(photos)], ["1.*"], in_place=True)
+    photos.rename(tmp_path / "away")
+    with ServerProcess(sqlite_settings, photos, "--exclude", "2.*") as server:
+        (tmp_path / "away").rename(photos)
+        eventually(lambda: server.client.total() >= 3)
+        folder = server.client.call("POST", "/folders/1/scan")
+        assert (folder["exclude"], folder["counts"]["images"]) == (["1.*", "2.*"], 3)
+
+
 def test_add_shows_progress_and_resumes_after_ctrl_c(sqlite_settings, tmp_path):
     photos = write_photos(tmp_path / "photos", range(300))
     screen, terminal = pty.openpty()
@@ -103,6 +128,7 @@ def test_mistakes_get_one_line_and_an_exit_code(tmp_path):
             (["search", "absent.jpg"], 1, "cannot be read"),
             (["search", "1", "--weights", "gabor:x"], 2, "weights.gabor"),
             (["serve", "--port", busy.getsockname()[1]], 1, "--port"),
+            (["serve", tmp_path / "absent"], 1, "is not a folder"),
             (["serve", "--workers", "0"], 2, "workers"),
         ]:
             done = lookalike(*arguments, "--data", tmp_path / "data", check=False)

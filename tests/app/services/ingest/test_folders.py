@@ -1,139 +1,232 @@
+"""What a scan reads, counts and prunes, and what it survives."""
+
+import errno
+import hashlib
 import os
 import shutil
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
-from app.errors import NotFound
-from app.services.ingest import folders
-from tests.support.chores import add_paths
-from tests.support.pictures import photo, write_photos
-from tests.support.servers import eventually, refusal, serving
+from app.errors import NotFound, OriginalMissing, StorageFull
+from app.services.collection import Collection
+from app.services.ingest.scan import applying, reading, reconciling
+from app.settings import Settings
+from app.store.database import Database
+from app.store.migrating import migrate
+from tests.support.chores import backup, restore
+from tests.support.library import library_at, put
+from tests.support.pictures import photo
 
 
-@pytest.fixture
-def archive(tmp_path):
-    return write_photos(tmp_path / "archive", range(3))
+def failed(library):
+    return {failure["name"] for failure in library.last.failures}
 
 
-def scan(service, *paths, in_place=True, **options):
-    progress = add_paths(service, paths, in_place=in_place, **options)
-    return +progress.counts
-
-
-def by_name(service):
-    return {image["name"]: image for image in service.call("GET", "/images")["images"]}
-
-
-def test_an_untidy_folder_gives_every_image_and_a_count_of_the_rest(service, archive):
-    (archive / "sub").mkdir()
-    (archive / "sub/UPPER.JPG").write_bytes(photo(3))
-    (archive / "sub/no extension").write_bytes(photo(4))
-    (archive / os.fsdecode(b"caf\xe9.jpg")).write_bytes(photo(5))
-    (archive / "sub/loop").symlink_to(archive)
-    (archive / "dangling.jpg").symlink_to(archive / "nothing")
-    (archive / "half.jpg").write_bytes(photo(6)[:900])
-    (archive / ".DS_Store").write_bytes(b"\0\0\0\1Bud1")
-    (archive / "._0.jpg").write_bytes(b"\0\5\x16\7" + bytes(50))
-    (archive / "clip.mp4").write_bytes(b"\0\0\0\x18ftypmp42" + bytes(50))
-    os.mkfifo(archive / "pipe")
-
-    progress = add_paths(service, [archive], in_place=True)
-
-    assert by_name(service).keys() == {
-        "0.jpg",
-        "1.jpg",
-        "2.jpg",
-        "sub/UPPER.JPG",
-        "sub/no extension",
-        "caf�.jpg",
-    }
-    assert service.get(by_name(service)["caf�.jpg"]["file_url"]).content == photo(5)
-    assert progress.reasons == {"not an image": 3, "damaged": 1, "unreadable": 2}
-    [job] = service.call("GET", "/status")["jobs"]
-    assert (job["state"], job["done"], job["total"], job["counts"]["added"]) == ("done", 12, 12, 6)
-    assert {failure["name"] for failure in job["failures"]} == {"half.jpg", "dangling.jpg", "pipe"}
+def test_an_untidy_folder_gives_every_image_and_a_count_of_the_rest(settings, root):
+    put(root, {"sub/UPPER.JPG": 4, "sub/no extension": 5, os.fsdecode(b"caf\xe9.jpg"): 6})
+    (root / "sub/loop").symlink_to(root)
+    (root / "dangling.jpg").symlink_to(root / "nothing")
+    (root / "half.jpg").write_bytes(photo(7)[:900])
+    (root / ".DS_Store").write_bytes(b"\0\0\0\1Bud1")
+    (root / "clip.mp4").write_bytes(b"\0\0\0\x18ftypmp42" + bytes(50))
+    (root / "logo.svg").write_text("<svg></svg>")
+    os.mkfifo(root / "pipe")
+    with library_at(settings, root) as library:
+        for outcome in ("added", "known"):
+            assert library.scan() == {outcome: 6, "skipped": 6}
+            assert library.last.reasons == {
+                "not an image": 2,
+                "unsupported SVG": 1,
+                "damaged": 1,
+                "unreadable": 2,
+            }
+            assert (library.last.done, library.last.total) == (12, 12)
+            assert failed(library) == {"half.jpg", "dangling.jpg", "pipe"}
+        assert library.ids().keys() >= {"sub/UPPER.JPG", "sub/no extension", "caf�.jpg"}
 
 
 @pytest.mark.parametrize("in_place", [True, False])
-def test_unchanged_files_are_not_read_again_but_take_new_tags(service, archive, in_place):
-    assert scan(service, archive, in_place=in_place) == {"added": 3}
-    before = (archive / "0.jpg").stat()
-    (archive / "0.jpg").write_bytes(bytes(before.st_size))  # would be skipped, if it were read
-    os.utime(archive / "0.jpg", ns=(before.st_atime_ns, before.st_mtime_ns))
-
-    assert scan(service, archive, in_place=in_place, tags=["new"]) == {"known": 3}
-    assert service.call("GET", "/tags")["tags"] == {"new": 3}
-    assert len(set(service.collection.files.storage.names())) == (0 if in_place else 3)
-
-
-def test_edited_and_moved_originals_keep_their_ids_and_tags(service, archive):
-    scan(service, archive, tags=["kept"])
-    before = by_name(service)
-    (archive / "0.jpg").write_bytes(photo(7))
-    (archive / "1.jpg").rename(archive / "renamed.jpg")
-    shutil.copy(archive / "2.jpg", archive / "copy.jpg")
-    os.utime(archive / "2.jpg", (1, 1))
-
-    assert scan(service, archive) == {"updated": 1, "moved": 1, "added": 1, "known": 1}
-    after = by_name(service)
-    for old, new in [("0.jpg", "0.jpg"), ("1.jpg", "renamed.jpg"), ("2.jpg", "2.jpg")]:
-        assert (after[new]["id"], after[new]["tags"]) == (before[old]["id"], ["kept"])
-    assert service.get(after["0.jpg"]["file_url"]).content == photo(7)
-    assert scan(service, archive.rename(archive.with_name("elsewhere"))) == {"moved": 4}
+def test_unchanged_files_are_not_opened_but_take_new_tags(sqlite_settings, root, monkeypatch, in_place):
+    (root / "half.jpg").write_bytes(photo(7)[:900])
+    with library_at(sqlite_settings, root) as library:
+        library.scan(in_place=in_place)
+        monkeypatch.setattr("pathlib.Path.open", lambda *_: pytest.fail("A file was opened."))
+        assert library.scan(in_place=in_place, tags=["new"]) == {"known": 3, "skipped": 1}
+        assert [image.tags for image in library.images()] == [["new"]] * 3
+        assert len(set(library.collection.files.storage.names())) == (0 if in_place else 3)
 
 
-def test_an_unmounted_drive_loses_nothing_until_it_is_pruned(service, archive, tmp_path):
-    neighbour = write_photos(tmp_path / "archive2", [9])
-    scan(service, archive, neighbour)
-    image = by_name(service)["0.jpg"]
-    archive.rename(tmp_path / "unmounted")
-    shutil.rmtree(neighbour)
+def test_a_refused_file_is_tried_again_once_it_or_decoding_changes(library, root, decoded, monkeypatch):
+    (root / "1.jpg").write_bytes(photo(7)[:900])
+    assert library.scan() == library.scan(prune=True) == {"known": 2, "skipped": 1}
+    assert len(decoded) == 1
+    for module in (reading, reconciling):
+        monkeypatch.setattr(module, "READING", "next")
+    library.scan()
+    assert len(decoded) == 2
+    put(root, {"1.jpg": 7})
+    assert library.scan() == {"known": 2, "updated": 1}
+
+
+def test_a_file_that_is_open_for_writing_is_not_called_damaged(library, root):
+    with (root / "4.jpg").open("wb", buffering=0) as file:
+        file.write(photo(4)[:900])
+        library.scan()
+        assert library.last.reasons == {"being written": 1}
+
+
+def test_prune_spares_and_names_what_looks_unmounted(library, root, tmp_path):
+    put(root, {"drive/x/4.jpg": 4, "drive/y/5.jpg": 5, "gone/6.jpg": 6, "copy of 4.jpg": 4})
+    library.scan()
+    for folder in ("drive", "gone"):
+        (root / folder).rename(tmp_path / folder)
+    (root / "drive").mkdir()
+    library.rename(("1.jpg", "#recycle/1.jpg"))
+    before = library.images()
+    assert library.scan(prune=True, dry_run=True).items() >= {("missing", 2), ("pruned", 1)}
+    assert library.images() == before
+    assert library.scan(prune=True).items() >= {("missing", 2), ("pruned", 1), ("merged", 1)}
+    assert failed(library) == {"photos/drive", "photos/gone"}
+    assert library.missing() == {"drive/y/5.jpg", "gone/6.jpg"}
+    with pytest.raises(OriginalMissing):
+        library.collection.files.read(next(image for image in library.images() if image.missing))
+
+    (tmp_path / "gone").rename(root / "gone")
+    assert library.scan(prune=True, force=True) == {"known": 4, "pruned": 1}
+    assert library.missing() == set()
+    library.rename(("#recycle/1.jpg", "1.jpg"))
+    assert library.scan() == {"known": 4, "added": 1}
+
+
+def test_what_a_moved_folder_left_behind_can_be_pruned(library, root):
+    library.rename(*((name, f"old/{name}") for name in ("1.jpg", "2.jpg", "3.jpg")))
+    library.scan()
+    library.rename(("old", "new"))
+    (root / "new/3.jpg").unlink()
+    assert library.scan() == {"moved": 2, "missing": 1}
+    assert library.scan(prune=True) == {"known": 2, "pruned": 1}
+
+
+def test_an_absent_folder_is_given_up_only_by_force(library, root):
+    shutil.rmtree(root)
     with pytest.raises(NotFound, match="mounted"):
-        scan(service, archive, prune=True)
-
-    archive.mkdir()
-    assert scan(service, archive) == {"missing": 3}
-    assert len(service.nearest(id=image["id"])) == 3
-    assert service.get(image["thumbnail_url"]).is_success
-    for address in (image["file_url"], f"/query?id={image['id']}&region=0,0,1,1"):
-        assert refusal(service.get(address))[0] == 410
-
-    assert scan(service, archive, prune=True) == {"pruned": 3}
-    assert by_name(service).keys() == {"9.jpg"}
+        library.scan(prune=True)
+    assert library.scan(prune=True, force=True) == {"pruned": 3}
+    with pytest.raises(NotFound):
+        library.scan(prune=True, force=True)
 
 
-def test_an_original_that_was_swapped_is_not_served(service, archive):
-    scan(service, archive)
-    (archive / "0.jpg").write_bytes(b"s" * len(photo(0)))
-    assert refusal(service.get(by_name(service)["0.jpg"]["file_url"]))[0] == 410
+def test_the_images_of_an_unreadable_folder_are_left_alone(library, root, monkeypatch):
+    put(root, {"closed/4.jpg": 4, "closed/twin.jpg": 1})
+    library.scan()
+    before, scandir = library.images(), os.scandir
+
+    def refusing(path):
+        if os.fsencode(path).endswith(b"closed"):
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    assert library.scan(prune=True, force=True) == {"known": 3, "skipped": 1}
+    assert (failed(library), library.images()) == ({"closed"}, before)
 
 
-def test_originals_are_never_removed_and_no_upload_relies_on_one(service, archive):
-    scan(service, archive)
-    service.call("DELETE", f"/images/{by_name(service)['1.jpg']['id']}")
-    assert (archive / "1.jpg").read_bytes() == photo(1)
-
-    uploaded = service.add(photo(0), "0.jpg")
-    (archive / "0.jpg").write_bytes(photo(8))
-    scan(service, archive, prune=True)
-    assert service.get(f"/images/{uploaded}/file").content == photo(0)
+def test_exclusions_are_remembered_and_can_be_taken_back(library, root):
+    put(root, {"raw/4.jpg": 4})
+    assert library.scan(exclude=["raw/", "3.*"]) == library.scan() == {"known": 2, "missing": 1}
+    assert library.scan(exclude=["!raw/"], prune=True) == {"known": 2, "added": 1, "pruned": 1}
 
 
-def test_copied_files_outlive_their_folder(service, archive):
-    scan(service, archive, archive / "0.jpg", in_place=False)
-    (archive / "0.jpg").unlink()
-    assert scan(service, archive, in_place=False, prune=True) == {"known": 2}
-    assert service.get(by_name(service)["0.jpg"]["file_url"]).content == photo(0)
+@pytest.mark.parametrize("data", ["data", "."])
+def test_the_collections_own_files_are_never_added(root, tmp_path, data):
+    with library_at(Settings(data=root / data), root) as library:
+        library.scan(put(tmp_path / "copied", {"4.jpg": 4}), in_place=False)
+        (root / "link").symlink_to(root / data / "files")
+        assert library.scan() == {"added": 3}
 
 
-def test_a_file_that_vanishes_after_it_was_listed_is_counted(service, archive, monkeypatch):
-    listed = list(folders.walk(archive, archive / "nothing"))
-    monkeypatch.setattr(folders, "walk", lambda *_, **__: listed)
-    (archive / "1.jpg").unlink()
-    assert scan(service, archive) == {"added": 2, "skipped": 1}
+@pytest.mark.parametrize("in_place", [True, False])
+def test_adding_a_folder_again_restores_a_lost_copy(library, tmp_path, in_place):
+    folder = put(tmp_path / "copied", {"4.jpg": 4})
+    library.scan(folder, in_place=False)
+    image = library.images()[-1]
+    library.collection.files.storage.remove(image.sha256)
+    assert library.scan(folder, in_place=in_place) == {"known": 1, "mended": 1}
+    (folder / "4.jpg").unlink()
+    assert library.scan(folder, in_place=in_place, prune=True, force=True) == {}
+    assert library.collection.files.read(image) == photo(4)
 
 
-def test_serving_a_folder_adds_it_in_the_background(settings, archive):
-    with serving(settings, archive) as service:
-        eventually(lambda: service.total() == 3)
-        assert not set(service.collection.files.storage.names())
+def test_scans_at_the_same_time_make_one_image_of_each_file(settings, root):
+    put(root, {f"more/{seed}.jpg": seed % 8 for seed in range(12)})
+    with library_at(settings, root) as one, library_at(settings, root) as other, ThreadPoolExecutor() as pool:
+        counts = list(pool.map(lambda library: library.scan(), (one, other)))
+        assert sum(each.get("added", 0) for each in counts) == len(one.images()) == 15
+
+
+def test_a_scan_that_dies_halfway_through_a_rotation_is_finished_by_the_next(library, monkeypatch):
+    before = library.ids()
+    library.rename(("1.jpg", "x"), ("2.jpg", "1.jpg"), ("3.jpg", "2.jpg"), ("x", "3.jpg"))
+    place = applying._place
+
+    def once(*arguments):
+        place(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(applying, "BATCH", 1)
+        patch.setattr(applying, "_place", once)
+        library.scan()
+    assert library.scan() == {"known": 1, "moved": 2}
+    assert library.ids() == {"1.jpg": before["2.jpg"], "2.jpg": before["3.jpg"], "3.jpg": before["1.jpg"]}
+
+
+def test_an_import_waits_out_a_full_disk(library, root, monkeypatch):
+    put(root, {"4.jpg": 4})
+    changing = Collection.changing
+
+    def full_once(collection):
+        monkeypatch.setattr(Collection, "changing", changing)
+        raise StorageFull("The disk is full.")
+
+    monkeypatch.setattr(Collection, "changing", full_once)
+    assert library.scan() == {"known": 3, "added": 1}
+
+
+def test_a_restored_backup_knows_its_files_removals_and_exclusions(library, root, tmp_path, decoded):
+    library.remove("1.jpg")
+    put(root, {"4.png": 4})
+    library.scan(exclude=["*.png"])
+    backup(library, tmp_path / "backup.zip")
+    shutil.copytree(root.rename(tmp_path / "old disk"), root)
+    with library_at(Settings(data=tmp_path / "restored"), root) as restored:
+        restore(restored, tmp_path / "backup.zip")
+        assert (restored.scan(), decoded) == ({"known": 2, "removed": 1}, [])
+
+
+def test_a_collection_of_the_first_format_is_recognised_and_tidied(sqlite_settings, root, decoded):
+    put(root, {"@eaDir/thumb.jpg": 4})
+    (root / "0.jpg").symlink_to("1.jpg")
+    sqlite_settings.data.mkdir()
+    with closing(Database(sqlite_settings.database_url)) as database:
+        migrate(database, "0001")
+    with closing(sqlite3.connect(sqlite_settings.sqlite_file)) as db, db:
+        for number, path in enumerate(sorted(root.rglob("*.jpg")), 1):
+            sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
+            db.execute(
+                "INSERT INTO images (id, name, sha256, media_type, width, height, tags, metadata, in_place,"
+                " created_at, revision, values_revision)"
+                " VALUES (?, ?, ?, 'image/jpeg', 1, 1, '[]', '{}', 1, '2020-01-01 00:00:00', 0, 0)",
+                (number, str(path.relative_to(root)), sha256),
+            )
+            db.execute(
+                "INSERT INTO sources (path, image_id, size, modified_ns) VALUES (?, ?, ?, ?)",
+                (bytes(path), number, path.stat().st_size, path.stat().st_mtime_ns),
+            )
+    (root / "3.jpg").rename(root / "4.jpg")
+    with library_at(sqlite_settings, root) as library:
+        assert library.scan(prune=True) == {"known": 2, "moved": 2, "merged": 1, "pruned": 1}
+        assert (library.ids(), decoded) == ({"1.jpg": 1, "2.jpg": 3, "4.jpg": 4}, [])
