@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Column, ColumnElement, Connection, delete, func, insert, select, update
 
-from app.store.tables.folders import folders, refused_files, seen_files
+from app.store.tables.folders import folders, refused_files, sources
 from app.store.tables.images import images
 
 
@@ -81,13 +81,13 @@ def counts(db: Connection, path: bytes) -> Counts:
     def count(*conditions: ColumnElement[bool]) -> int:
         return db.execute(select(func.count()).where(*conditions)).scalar_one()
 
-    inside = at_or_below(seen_files.c.path, path)
-    present = seen_files.c.state == "present"
-    of_images = select(func.count(seen_files.c.image_id.distinct())).where(inside, present)
+    inside = at_or_below(sources.c.path, path)
+    present = sources.c.state == "present"
+    of_images = select(func.count(sources.c.image_id.distinct())).where(inside, present)
     missing = count(at_or_below(images.c.path, path), images.c.missing)
     return Counts(
         images=db.execute(of_images).scalar_one() + missing,
         missing=missing,
-        removed=count(inside, present, seen_files.c.image_id.is_(None)),
+        removed=count(inside, present, sources.c.image_id.is_(None)),
         skipped=count(at_or_below(refused_files.c.path, path)),
     )

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, selec
 from app.store.database import batches, upsert
 from app.store.folders import at_or_below
 from app.store.stamps import Stamp
-from app.store.tables.folders import seen_files
+from app.store.tables.folders import sources
 from app.store.tables.images import images
 
 State = Literal["present", "absent", "deleted"]
@@ -43,45 +43,43 @@ class Whereabouts(NamedTuple):
     missing: bool
 
 
-_DELETE = delete(seen_files).where(
-    seen_files.c.path == bindparam("at"), seen_files.c.sha256 == bindparam("bytes")
-)
+_DELETE = delete(sources).where(sources.c.path == bindparam("at"), sources.c.sha256 == bindparam("bytes"))
 _WHEREABOUTS = select(*(images.c[name] for name in Whereabouts._fields))
 
 
 def under(db: Connection, starts: Sequence[bytes]) -> list[Source]:
     """No start may lie below another."""
-    return [source for start in starts for source in _where(db, at_or_below(seen_files.c.path, start))]
+    return [source for start in starts for source in _where(db, at_or_below(sources.c.path, start))]
 
 
 def of_copies_under(db: Connection, starts: Sequence[bytes]) -> list[Source]:
     """The files whose bytes the store should hold."""
-    is_copy = (images.c.id == seen_files.c.image_id) & (images.c.sha256 == seen_files.c.sha256)
+    is_copy = (images.c.id == sources.c.image_id) & (images.c.sha256 == sources.c.sha256)
     has_copy = select(images.c.id).where(is_copy, ~images.c.in_place).exists()
-    return [each for start in starts for each in _where(db, at_or_below(seen_files.c.path, start), has_copy)]
+    return [each for start in starts for each in _where(db, at_or_below(sources.c.path, start), has_copy)]
 
 
 def with_bytes(db: Connection, hashes: Collection[str], names: Collection[str] | None = None) -> list[Source]:
-    named = [] if names is None else [seen_files.c.name.in_(names)]
+    named = [] if names is None else [sources.c.name.in_(names)]
     return [
         source
         for batch in batches(sorted(hashes))
-        for source in _where(db, seen_files.c.sha256.in_(batch), *named)
+        for source in _where(db, sources.c.sha256.in_(batch), *named)
     ]
 
 
 def of_image(db: Connection, image_id: int) -> list[Source]:
-    return _where(db, seen_files.c.image_id == image_id)
+    return _where(db, sources.c.image_id == image_id)
 
 
 def at_path(db: Connection, path: bytes) -> list[Source]:
-    return _where(db, seen_files.c.path == path)
+    return _where(db, sources.c.path == path)
 
 
 def at(db: Connection, path: bytes) -> Whereabouts | None:
     """The image of the file that was last seen at a path."""
-    of_file = _WHEREABOUTS.join(seen_files, seen_files.c.image_id == images.c.id)
-    row = db.execute(of_file.where(seen_files.c.path == path, seen_files.c.state == "present")).first()
+    of_file = _WHEREABOUTS.join(sources, sources.c.image_id == images.c.id)
+    row = db.execute(of_file.where(sources.c.path == path, sources.c.state == "present")).first()
     return Whereabouts(*row) if row else None
 
 
@@ -95,25 +93,25 @@ def whereabouts(db: Connection, ids: Collection[int]) -> dict[int, Whereabouts]:
 
 def hashes_with_more_files(db: Connection, counts: Counter[str]) -> set[str]:
     """Those of the hashes that have more rows than the counts say."""
-    shared = select(seen_files.c.sha256, func.count()).group_by(seen_files.c.sha256).having(func.count() > 1)
+    shared = select(sources.c.sha256, func.count()).group_by(sources.c.sha256).having(func.count() > 1)
     if len(counts) <= 1000:
-        shared = shared.where(seen_files.c.sha256.in_(counts))
+        shared = shared.where(sources.c.sha256.in_(counts))
     return {sha256 for sha256, rows in db.execute(shared) if 0 < counts[sha256] < rows}
 
 
 def known_sizes(db: Connection, among: set[int]) -> set[int]:
-    sizes = select(seen_files.c.size).distinct()
+    sizes = select(sources.c.size).distinct()
     return {
         size
         for batch in batches(sorted(among))
-        for size in db.scalars(sizes.where(seen_files.c.size.in_(batch)))
+        for size in db.scalars(sizes.where(sources.c.size.in_(batch)))
     }
 
 
-def put(db: Connection, sources: Iterable[Source]) -> None:
-    rows = [dict(zip(seen_files.c.keys(), (*source[:-1], *source.stamp), strict=True)) for source in sources]
+def put(db: Connection, seen: Iterable[Source]) -> None:
+    rows = [dict(zip(sources.c.keys(), (*source[:-1], *source.stamp), strict=True)) for source in seen]
     if rows:
-        db.execute(upsert(db, seen_files), rows)
+        db.execute(upsert(db, sources), rows)
 
 
 def forget(db: Connection, keys: Iterable[Key]) -> None:
@@ -122,7 +120,7 @@ def forget(db: Connection, keys: Iterable[Key]) -> None:
 
 
 def _where(db: Connection, *conditions: ColumnElement[bool]) -> list[Source]:
-    rows = db.execute(select(seen_files).where(*conditions)).all()
+    rows = db.execute(select(sources).where(*conditions)).all()
     return [
         Source(path, sha256, name, image_id, copy_id, state, Stamp(size, modified, changed, inode))
         for path, sha256, name, image_id, copy_id, state, size, modified, changed, inode in rows

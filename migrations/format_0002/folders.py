@@ -16,16 +16,18 @@ def upgrade() -> None:
         " (SELECT path FROM sources WHERE image_id = images.id ORDER BY modified_ns DESC LIMIT 1)"
         " WHERE in_place"
     )
+    op.execute("CREATE TABLE former_sources AS SELECT * FROM sources")
+    op.drop_table("sources")
     _create_tables()
     op.execute(
-        "INSERT INTO seen_files"
+        "INSERT INTO sources"
         " (path, sha256, name, image_id, copy_id, state, size, modified_ns, changed_ns, inode)"
-        " SELECT sources.path, sha256, name, id, CASE WHEN NOT in_place THEN id END,"
-        " 'present', size, modified_ns, 0, 0 FROM sources JOIN images ON images.id = image_id"
+        " SELECT former_sources.path, sha256, name, id, CASE WHEN NOT in_place THEN id END,"
+        " 'present', size, modified_ns, 0, 0 FROM former_sources JOIN images ON images.id = image_id"
     )
-    op.drop_table("sources")
+    op.drop_table("former_sources")
     for column in ("sha256", "image_id", "copy_id", "size"):
-        op.create_index(f"seen_files_{column}_idx", "seen_files", [column])
+        op.create_index(f"sources_{column}_idx", "sources", [column])
 
 
 def _create_tables() -> None:
@@ -44,7 +46,7 @@ def _create_tables() -> None:
         sa.UniqueConstraint("path", name="folders_path_key"),
     )
     op.create_table(
-        "seen_files",
+        "sources",
         required("path", sa.LargeBinary),
         required("sha256", sa.Text),
         required("name", sa.Text),
@@ -52,11 +54,11 @@ def _create_tables() -> None:
         sa.Column("copy_id", IMAGE_ID),
         required("state", sa.Text),
         *_stamp(),
-        primary_key("seen_files", "path", "sha256"),
+        primary_key("sources", "path", "sha256"),
         sa.ForeignKeyConstraint(
-            ["image_id"], ["images.id"], name="seen_files_image_id_fkey", ondelete="SET NULL"
+            ["image_id"], ["images.id"], name="sources_image_id_fkey", ondelete="SET NULL"
         ),
-        deleted_with("seen_files", "copy_id", "images.id"),
+        deleted_with("sources", "copy_id", "images.id"),
     )
     op.create_table(
         "refused_files",

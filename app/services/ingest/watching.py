@@ -67,11 +67,12 @@ def _look(database: Database, ever_seen: set[bytes]) -> Sight:
         remembered = folders.in_place(db)
     visible = {folder.path for folder in remembered if is_visible(folder.path)}
     ever_seen |= visible
+    is_only_host = database.file is not None  # Replicas need Postgres.
 
     def has_gone(folder: Folder) -> bool:
         """Otherwise it may be another replica's, and must be left alone."""
         is_wanted_here = folder.is_requested and folder.seen_by in (None, socket.gethostname())
-        is_ours = database.is_sqlite or folder.path in ever_seen or is_wanted_here
+        is_ours = is_only_host or folder.path in ever_seen or is_wanted_here
         return is_ours and not is_out_of_sight(folder)
 
     to_scan = [folder for folder in remembered if folder.path in visible or has_gone(folder)]

@@ -25,8 +25,8 @@ folders = Table(
     required("requests_met", Integer),
 )
 # A path may have several rows, since a picture whose file was replaced can turn up again elsewhere.
-seen_files = Table(
-    "seen_files",
+sources = Table(
+    "sources",
     schema,
     Column("path", LargeBinary, primary_key=True),
     Column("sha256", Text, primary_key=True, index=True),

@@ -85,7 +85,9 @@ def test_dry_runs_change_nothing_and_removed_images_stay_out(sqlite_settings, ph
     assert (summary["known"], summary["removed"], (photos / "1.jpg").exists()) == (4, 1, True)
 
 
-def test_serve_keeps_a_folders_exclusions_and_starts_while_its_drive_is_away(sqlite_settings, photos, tmp_path):
+def test_serve_keeps_a_folders_exclusions_and_starts_while_its_drive_is_away(
+    sqlite_settings, photos, tmp_path
+):
     with opened(sqlite_settings) as (collection, _):
         remember(collection, [bytes(photos)], ["1.*"], in_place=True)
     photos.rename(tmp_path / "away")
