@@ -45,6 +45,8 @@ def mend_lost_copies(collection: Collection, scope: Scope, listing: Listing, tal
             if hashlib.sha256(data).hexdigest() == source.sha256:
                 with collection.files.storing(source.sha256, data), collection.changing() as change:
                     gaps.retry_now(change.db, [source.image_id or 0])
-                    if not file_uses.is_used(change.db, source.sha256):  # Its image was removed meanwhile.
+                    if not file_uses.used_among(
+                        change.db, [source.sha256]
+                    ):  # Its image was removed meanwhile.
                         file_uses.discard(change.db, source.sha256)
                 tally.note("mended", 1)

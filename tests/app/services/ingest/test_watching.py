@@ -7,10 +7,11 @@ from functools import partial
 import pytest
 import watchfiles
 
-from app.services.ingest import keeper
+from app.services.ingest import keeper, watching
 from app.services.ingest.scan import reading, reconciling
 from app.settings import Settings
 from tests.support import servers
+from tests.support.chores import add_paths
 from tests.support.library import FEW_FEATURES, library_at, put
 from tests.support.pictures import photo
 from tests.support.servers import Client, eventually, refusal
@@ -86,6 +87,14 @@ def test_a_plain_serve_remembers_and_takes_up_a_drive_that_is_mounted_later(sett
         assert (folder["path"], folder["exclude"], bool(folder["last_scan"])) == (str(root), ["*.png"], True)
         assert folder["counts"] == {"images": 3, "missing": 0, "removed": 1, "skipped": 0}
         assert refusal(service.post("/folders/2/scan"))[0] == 404
+
+
+def test_a_folder_that_a_command_adds_is_taken_over(sqlite_settings, root, monkeypatch):
+    monkeypatch.setattr(watching, "HANDOVER_SECONDS", 0.5)
+    with serving(sqlite_settings) as service:
+        add_paths(service, [root], in_place=True)
+        put(root, {"4.jpg": 4})
+        until(service, "1.jpg", "2.jpg", "3.jpg", "4.jpg")
 
 
 def test_scans_take_over_when_the_system_has_no_watches_left(sqlite_settings, root, monkeypatch, caplog):
