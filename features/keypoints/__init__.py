@@ -3,9 +3,10 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from features import canvas
-from features.descriptor import Pixels, Record
+from features.descriptor import Floats, Pixels, Record
 from features.frame import WORKING_SIDE, Frame
 from features.keypoints import vocabulary
 from features.keypoints.detect import Effort, detect, greyscale
@@ -19,17 +20,20 @@ turn. The size's top bit marks a dark blob, and the rest say how often the longe
 in twelfths."""
 
 
-def _extract(frame: Frame) -> bytes:
-    places, histograms = detect(greyscale(frame.picture), STORED)
+def packed(places: Floats, vectors: Floats) -> NDArray[np.void]:
+    """Keypoints in the stored FORMAT."""
     x, y, size, angle = places.T
     halvings = np.rint(-12 * np.log2(np.abs(size))).clip(0, 127)
-    words = vocabulary.shipped()
+    direction = np.rint(angle * 256 / math.tau) % 256
     stored = np.empty(len(places), FORMAT)
-    stored["word"], stored["code"] = words.encode(words.vectors(histograms))
-    stored["place"] = np.column_stack(
-        [x * 256, y * 256, halvings + 128 * (size < 0), np.rint(angle * 256 / math.tau) % 256]
-    )
-    return stored.tobytes()
+    stored["word"], stored["code"] = vocabulary.shipped().encode(vectors)
+    stored["place"] = np.column_stack([x * 256, y * 256, halvings + 128 * (size < 0), direction])
+    return stored
+
+
+def _extract(frame: Frame) -> bytes:
+    places, histograms = detect(greyscale(frame.picture), STORED)
+    return packed(places, vocabulary.shipped().vectors(histograms)).tobytes()
 
 
 def _overlay(frame: Frame) -> Pixels:

@@ -12,16 +12,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrieval.matching import segment
-from retrieval.matching.neighbours import Neighbours, scan
+from retrieval.matching.neighbours import FARTHEST, Neighbours, scan
 from retrieval.matching.probes import probes
-from retrieval.matching.segment import MOST_ROWS, Allocate, Segment, Stored
+from retrieval.matching.segment import MOST_ROWS, WORDS, Allocate, Segment, Stored
 from retrieval.metric import Floats, Ids, Mask
 from retrieval.scan.snapshot import CHECKSUMS, DamagedSnapshot
 
 GROWTH = 4
 """A segment joins the ones after it unless it is this many times their size, so that there are always few."""
-EFFORT = ((20_000, 16, 0.30), (200_000, 10, 0.24), (np.inf, 6, 0.21))
-"""Up to each number of images: the words to look in for each keypoint, and the share of bits that may differ."""
+WORDS_TRIED = 16
+CODES_READ, LISTS_READ, LEAST_READ = 3000, 2, 1024
+"""Each keypoint of a query reads so many codes in all, or so many lists of the mean length if that is more, and at
+least so many in each segment. A few words, such as those of a plain edge, have lists a hundred times that length."""
+NEARER = 55
+"""Neighbours must be so much nearer for each tenfold growth past a thousand images, since chance brings more."""
+NARROWEST = 1 / 8
+"""A search that allows only a share of the images reads that much further, down to this share."""
 
 
 class Saved(NamedTuple):
@@ -126,16 +132,18 @@ class KeypointIndex:
         self, vectors: Floats, centres: Floats, spreads: Floats, most: int, allowed: Mask | None = None
     ) -> Neighbours:
         """Up to `most` stored keypoints near each vector. `allowed` is by id, and ids past its end are left out."""
-        size = len(self)
-        words, tolerance = next(effort for limit, *effort in EFFORT if size <= limit)
-        probed = probes(vectors, centres, spreads, int(words))
-        found = Neighbours.empty(len(vectors), most)
+        probed = probes(vectors, centres, spreads, WORDS_TRIED)
+        total = sum(len(each.codes) for each in self.segments)
+        found = Neighbours.empty(
+            len(vectors), most, round(FARTHEST - NEARER * np.log10(1 + len(self) / 1000))
+        )
         if allowed is not None:
             allowed = np.pad(allowed, (0, max(0, len(self.holders) - len(allowed))))
         for number, each in enumerate(self.segments):
             rows = self._kept(number) if allowed is None else self._kept(number) & allowed[each.ids]
             if rows.any():
-                scan(each, rows, probed, tolerance, found)
+                budget = max(LEAST_READ, len(each.codes) * max(CODES_READ / total, LISTS_READ / WORDS))
+                scan(each, rows, probed, int(budget / max(rows.mean(), NARROWEST)), found)
         return found
 
     def _kept(self, number: int) -> Mask:

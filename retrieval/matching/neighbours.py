@@ -7,15 +7,18 @@ from numpy.typing import NDArray
 
 from retrieval.compiled import compiled
 from retrieval.matching.lanes import LANES, lowest_bit, near_codes
-from retrieval.matching.probes import CODE, DISTANCE, HALF, SURE_BITS, SURE_COUNT, Probes
+from retrieval.matching.probes import CODE, DISTANCE, HALF, SURE_BITS, Probes
 from retrieval.matching.segment import Segment
 from retrieval.metric import Ids, Mask
 from retrieval.scan.lanes import prefetch
 
 FARTHEST = 500
 """Keypoints that lie farther apart than this are too seldom the same one."""
-AHEAD, LINE, LINES = 6, 64, 16
-"""Lists are short and far apart, so the first lines of one are fetched some turns before it is read."""
+SURE_COST = 75
+"""About what a sure bit that differs adds to the distance, with the unsure ones that come with it."""
+OPENING = 64
+"""Going to another list takes as long as reading so many codes."""
+FETCHED, CODES_IN_A_LINE = 128, 16
 
 
 class Neighbours(NamedTuple):
@@ -29,10 +32,10 @@ class Neighbours(NamedTuple):
     places: NDArray[np.uint32]
 
     @classmethod
-    def empty(cls, keypoints: int, most: int) -> Self:
+    def empty(cls, keypoints: int, most: int, farthest: int) -> Self:
         counts, bounds, shape = (
             np.zeros(keypoints, np.int64),
-            np.full(keypoints, FARTHEST),
+            np.full(keypoints, farthest),
             (keypoints, 2 * most),
         )
         return cls(
@@ -41,30 +44,29 @@ class Neighbours(NamedTuple):
 
 
 @compiled
-def scan(segment: Segment, allowed: Mask, probes: Probes, tolerance: float, found: Neighbours) -> None:
-    """Add to `found` from the allowed rows. Codes may differ in the share `tolerance` of the sure bits."""
+def scan(segment: Segment, allowed: Mask, probes: Probes, budget: int, found: Neighbours) -> None:
+    """Add to `found` from the allowed rows, reading at most `budget` codes for each keypoint."""
     ids, starts, codes, places, rows, _ = segment
     words, ranks, halves, costs = probes
     counts, bounds, found_distances, found_ids, found_places = found
-    address, all_words = np.intp(codes.ctypes.data), words.ravel()
+    address = np.intp(codes.ctypes.data)
     for point in range(len(words)):
+        _fetch(address, starts, words, min(point + 1, len(words) - 1), budget)
+        unspent = budget
         for probe in range(words.shape[1]):
-            later = np.int64(all_words[min(point * words.shape[1] + probe + AHEAD, len(all_words) - 1)])
-            lines = address + 4 * np.int64(starts[later])
-            for line in range(
-                lines, min(address + 4 * np.int64(starts[later + 1]), lines + LINES * LINE), LINE
-            ):
-                prefetch(line)
             word, low, high = np.int64(words[point, probe]), ranks[point, probe, 0], ranks[point, probe, 1]
             least = np.int64(halves[point, 0, low, DISTANCE] + halves[point, 1, high, DISTANCE])
-            if least >= bounds[point]:
+            if unspent <= 0 or least >= bounds[point]:
                 continue
             code = np.uint32(halves[point, 0, low, CODE] | halves[point, 1, high, CODE] << HALF)
             mask = np.uint32(halves[point, 0, low, SURE_BITS] | halves[point, 1, high, SURE_BITS] << HALF)
-            sure_count = halves[point, 0, low, SURE_COUNT] + halves[point, 1, high, SURE_COUNT]
-            judged, distance, end = code, least, np.int64(starts[word + 1])
-            for first in range(np.int64(starts[word]), end, LANES):
-                near = near_codes(address + 4 * first, code, mask, np.uint32(tolerance * sure_count))
+            start = np.int64(starts[word])
+            end = min(np.int64(starts[word + 1]), start + unspent)
+            unspent -= end - start + OPENING
+            judged, distance = code, least
+            for first in range(start, end, LANES):
+                radius = np.uint32(max(0, bounds[point] - least) // SURE_COST)
+                near = near_codes(address + 4 * first, code, mask, radius)
                 if end - first < LANES:
                     near &= (1 << (end - first)) - 1
                 while near:
@@ -83,6 +85,19 @@ def scan(segment: Segment, allowed: Mask, probes: Probes, tolerance: float, foun
                         counts[point] += 1
                         if counts[point] == found_ids.shape[1]:
                             _keep_nearer_half(found, point)
+
+
+@compiled
+def _fetch(
+    address: int, starts: NDArray[np.uint32], words: NDArray[np.uint16], point: int, budget: int
+) -> None:
+    """Start loading the lists of a keypoint. They are short and far apart, so the processor cannot guess them."""
+    for probe in range(words.shape[1]):
+        word = np.int64(words[point, probe])
+        start, length = np.int64(starts[word]), np.int64(starts[word + 1] - starts[word])
+        for at in range(start, start + min(length, budget, FETCHED), CODES_IN_A_LINE):
+            prefetch(address + 4 * at)
+        budget -= length + OPENING
 
 
 @compiled

@@ -21,7 +21,7 @@ NEAREST = 8
 SURE = 0.6
 """A bit is sure if the query lies so many spreads from the centre. The quick test reads only those."""
 
-CENTRE, CODE, SURE_BITS, SURE_COUNT, DISTANCE = range(5)
+CENTRE, CODE, SURE_BITS, DISTANCE = range(4)
 """What is known of a half and one of its centres. The distance is that to a keypoint with the same code."""
 
 
@@ -45,7 +45,7 @@ def probes(vectors: Floats, centres: Floats, spreads: Floats, count: int) -> Pro
 @compiled
 def _probes(vectors: Floats, centres: Floats, by_component: Floats, spreads: Floats, count: int) -> Probes:
     words, ranks = np.empty((len(vectors), count), np.uint16), np.empty((len(vectors), count, 2), np.uint8)
-    halves = np.empty((len(vectors), 2, NEAREST, 5), np.int32)
+    halves = np.empty((len(vectors), 2, NEAREST, 4), np.int32)
     costs = np.empty((len(vectors), 2, NEAREST, HALF), np.uint8)
     squares, sums = np.empty(CENTRES, np.float32), np.empty(NEAREST**2, np.float32)
     nearest, pairs = np.empty(NEAREST, np.int64), np.empty(count, np.int64)
@@ -61,7 +61,7 @@ def _probes(vectors: Floats, centres: Floats, by_component: Floats, spreads: Flo
             _least(squares, nearest)
             for rank in range(NEAREST):
                 centre = nearest[rank]
-                code, sure_bits, sure_count, distance = 0, 0, 0, np.float32(0)
+                code, sure_bits, distance = 0, 0, np.float32(0)
                 for i in range(HALF):
                     offset, spread = (
                         vectors[n, half * HALF + i] - centres[half, centre, i],
@@ -70,10 +70,9 @@ def _probes(vectors: Floats, centres: Floats, by_component: Floats, spreads: Flo
                     is_sure = abs(offset) > np.float32(SURE) * spread
                     code |= (offset > 0) << i
                     sure_bits |= is_sure << i
-                    sure_count += is_sure
                     distance += (abs(offset) - spread) * (abs(offset) - spread)
                     costs[n, half, rank, i] = min(int(np.float32(4 * UNIT) * abs(offset) * spread), 255)
-                for column, value in enumerate((centre, code, sure_bits, sure_count, int(distance * UNIT))):
+                for column, value in enumerate((centre, code, sure_bits, int(distance * UNIT))):
                     halves[n, half, rank, column] = value
                 least_squares[half, rank] = squares[centre]
         for pair in range(NEAREST**2):

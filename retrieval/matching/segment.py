@@ -49,15 +49,14 @@ def in_file(file: IO[bytes], size: int) -> Bytes:
 
 
 def built(ids: Ids, images: Sequence[Stored], allocate: Allocate = in_memory) -> Segment:
-    rows = np.repeat(np.arange(len(ids), dtype=np.uint16), [len(image) for image in images])
     keypoints = np.frombuffer(b"".join(image.tobytes() for image in images), images[0].dtype)
-    order = np.argsort(keypoints["word"], kind="stable")
-    segment = _allocated(len(ids), len(order), allocate)
+    words, codes = keypoints["word"].copy(), keypoints["code"].copy()
+    places = keypoints["place"].view(np.uint32)[:, 0].copy()
+    rows = np.repeat(np.arange(len(ids), dtype=np.uint16), [len(image) for image in images])
+    segment = _allocated(len(ids), len(keypoints), allocate)
     segment.ids[:] = ids
-    segment.starts[1:] = np.bincount(keypoints["word"], minlength=WORDS).cumsum()
-    segment.codes[: len(order)] = keypoints["code"][order]
-    segment.places[:] = keypoints["place"].view(np.uint32)[order, 0]
-    segment.rows[:] = rows[order]
+    segment.starts[1:] = np.bincount(words, minlength=WORDS).cumsum()
+    _deal(words, codes, places, rows, segment)
     return _sealed(segment.block)
 
 
@@ -126,6 +125,22 @@ def digests(segment: Segment) -> NDArray[np.uint64]:
         for n in range(starts[word], starts[word + 1]):
             sums[rows[n]] += (np.uint64(codes[n]) << np.uint64(32) | places[n]) * np.uint64(2 * word + 1)
     return sums
+
+
+@compiled
+def _deal(
+    words: NDArray[np.uint16],
+    codes: NDArray[np.uint32],
+    places: NDArray[np.uint32],
+    rows: NDArray[np.uint16],
+    into: Segment,
+) -> None:
+    _, starts, into_codes, into_places, into_rows, _ = into
+    free = starts.copy()
+    for n, word in enumerate(words):
+        to = free[word]
+        into_codes[to], into_places[to], into_rows[to] = codes[n], places[n], rows[n]
+        free[word] += 1
 
 
 @compiled
