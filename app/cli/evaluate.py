@@ -1,5 +1,7 @@
 """`lookalike evaluate`: measure quality on labelled images."""
 
+import random
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -18,26 +20,56 @@ def evaluate(
     ] = None,
     model: Annotated[str | None, Option(metavar="NAME", help="The semantic feature's model.")] = None,
     queries: Annotated[int, Option(min=1, help="Use at most this many images as queries.")] = 1000,
+    copies: Annotated[int, Option(min=0, help="Match edited copies of this many of the pictures.")] = 10,
+    only_copies: Annotated[
+        bool, Option("--only-copies", help="Measure nothing else. The folder then needs no classes.")
+    ] = False,
     as_json: Json = False,
     report: Annotated[Path | None, Option(dir_okay=False, help="Also write a page with charts.")] = None,
     data: Data = None,
     database: Database = None,
 ) -> None:
-    """Measure retrieval, feedback and classification on a folder of class subfolders."""
+    """Measure retrieval, feedback, classification and matching on a folder of class subfolders."""
     from app.cli import evaluation_output, terminal
+    from app.evaluation.copies import measure_copies
     from app.evaluation.report import write_report
     from app.evaluation.run import evaluate_folder
     from app.services.search.request import Search
 
+    if only_copies:
+        if report or not copies:
+            raise Invalid(
+                "--only-copies writes no report, and needs --copies above 0. Leave out one of them."
+            )
+        _evaluate_copies(folder, copies, as_json=as_json)
+        return
     if report and not report.parent.is_dir():
         raise Invalid(f"There is no folder {report.parent} for the report. Create it, or choose another.")
     settings = settings_from(data=data, database=database, semantic=semantic, model=model)
     search = Search(**given(features=features, weights=weights))
     with evaluation_output.progress() as bars:
         bench, result = evaluate_folder(folder, settings, search, queries, bars.track)
+        if copies:
+            result = replace(result, copies=measure_copies(bench.images.paths, copies, bars.track))
     (terminal.print_json if as_json else evaluation_output.print_tables)(result)
     if report:
         write_report(report, folder.resolve().name, bench, result)
+
+
+def _evaluate_copies(folder: Path, copies: int, *, as_json: bool) -> None:
+    from app.cli import evaluation_output, terminal
+    from app.evaluation.copies import measure_copies
+    from app.evaluation.tables import copy_tables
+    from app.services.ingest.walking import files_in
+
+    files = [found.path for found in files_in(folder)]
+    random.Random(0).shuffle(files)
+    with evaluation_output.progress() as bars:
+        quality = measure_copies(files, copies, bars.track)
+    if as_json:
+        terminal.print_json({"copies": quality})
+    else:
+        evaluation_output.print_each(copy_tables(quality))
 
 
 COMMANDS = (evaluate,)

@@ -1,6 +1,7 @@
 """An evaluation in the terminal."""
 
 import sys
+from collections.abc import Iterable
 
 from rich import box
 from rich.console import Console
@@ -17,18 +18,23 @@ def progress() -> Progress:
 
 
 def print_tables(result: Evaluation) -> None:
-    # Class names are only text, and a pipe takes lines of any length.
-    console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 4096)
-    console.print(tables.summary(result))
+    _console().print(tables.summary(result))
     for section in (tables.retrieval_tables, tables.feedback_tables, tables.classification_tables):
-        for title, header, rows in section(result):
-            columns = [
-                Column(h, justify="right" if n else "left", overflow="fold") for n, h in enumerate(header)
-            ]
-            table = Table(
-                *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
-            )
-            for row in rows:
-                table.add_row(*map(printable, row))
-            console.print(f"\n{title}", style="bold")
-            console.print(table)
+        print_each(section(result))
+    print_each(tables.copy_tables(result.copies))
+
+
+def print_each(some: Iterable[tables.Table]) -> None:
+    console = _console()
+    for title, header, rows in some:
+        columns = [Column(h, justify="right" if n else "left", overflow="fold") for n, h in enumerate(header)]
+        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for row in rows:
+            table.add_row(*map(printable, row))
+        console.print(f"\n{title}", style="bold")
+        console.print(table)
+
+
+def _console() -> Console:
+    """Class names are only text, and a pipe takes lines of any length."""
+    return Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 4096)

@@ -35,12 +35,12 @@ def match(
     from app.cli.opening import opened
     from app.services.search.matches import MatchParameters, find_matches
 
-    is_folder = image is not None and not image.isdecimal() and Path(image).is_dir()
-    fields = {} if is_folder else query_fields(image)
-    picture = fields.pop("picture", b"" if is_folder else None)
+    is_id = image is not None and image.isdecimal()
+    is_folder = image is not None and not is_id and Path(image).is_dir()
     filters = given(tag=tag, where=where, contains=contains)
-    asked = MatchParameters(**fields, **filters, **given(key=key, k=k, region=region, group_by=group_by))
-    subject = asked.subject(picture)
+    options = given(id=image if is_id else None, key=key, k=k, region=region, group_by=group_by)
+    asked = MatchParameters(**filters, **options)
+    subject = asked.subject(b"" if is_folder else query_fields(image).get("picture"))
     with opened(data, database) as (collection, runtime):
         _ensure_keypoints(collection, runtime)
         if is_folder:

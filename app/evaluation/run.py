@@ -12,6 +12,7 @@ from app.errors import NotFound
 from app.evaluation import classification, simulation
 from app.evaluation.bench import Bench
 from app.evaluation.classification import PAPER_METHODS, ClassifierQuality
+from app.evaluation.copies import CopyQuality
 from app.evaluation.labelled import Item, Track, read_folder, silently
 from app.evaluation.ranking import RankingQuality, measure_ranking
 from app.evaluation.simulation import RULES, FeedbackQuality, Task
@@ -49,6 +50,7 @@ class Evaluation:
     """With each class's name as the query. Empty without a model that reads words."""
     examples_each: int
     classification: dict[str, ClassifierQuality]
+    copies: CopyQuality | None = None
 
 
 def evaluate_folder(

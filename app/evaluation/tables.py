@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from app.evaluation.copies import CopyQuality
 from app.evaluation.ranking import DEPTHS, Score
 from app.evaluation.run import MIX, Evaluation
 from app.evaluation.simulation import PAGE, ROUNDS, FeedbackQuality
@@ -95,6 +96,15 @@ def classification_tables(result: Evaluation) -> list[Table]:
             [[str(n + 1), *_figures(row, 0)] for n, row in enumerate(default.confusion)],
         ),
     ]
+
+
+def copy_tables(copies: CopyQuality | None) -> list[Table]:
+    if copies is None:
+        return []
+    rows = [[name, f"{each.recall:.3f}", str(each.others)] for name, each in copies.by_edit.items()]
+    overall = ["all", f"{copies.recall:.3f}", str(sum(each.others for each in copies.by_edit.values()))]
+    title = f"Matches of edited copies of {copies.originals} pictures, among {copies.stored}"
+    return [Table(title, ["Edit", "Found the original", "Other matches"], [*rows, overall])]
 
 
 def _newly_found(title: str, methods: Mapping[str, FeedbackQuality]) -> Table:

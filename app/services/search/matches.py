@@ -13,7 +13,7 @@ from app.errors import Invalid, OriginalMissing
 from app.runtime.extraction import Extractor
 from app.services.collection import View
 from app.services.filters import GroupedPage
-from app.services.images.grouping import best_of_each_group
+from app.services.images.grouping import by_field
 from app.services.images.inspecting import visible_picture
 from app.services.inputs import ImageId, Key
 from app.services.search.pipeline import candidates
@@ -24,11 +24,13 @@ from features.frame import Frame
 from features.keypoints import FORMAT, KEYPOINTS, vocabulary
 from features.keypoints.sought import QUERY_SIDE, sought
 from features.thumbnail import thumbnail
+from retrieval.grouping import best_of_groups
 from retrieval.matching.index import KeypointIndex
 from retrieval.matching.match import Match
 from retrieval.matching.query import Query
 from retrieval.matching.search import search
 from retrieval.metric import Mask
+from retrieval.scan.index import Neighbours
 
 FEWEST = 20
 """So many are proved even if fewer are asked for, so that the best is the same for any small `k`."""
@@ -75,14 +77,23 @@ def find_matches(view: View, extractor: Extractor, subject: Subject, asked: Matc
     allowed = candidates(view, [asked], own_ids)
     query = Query(*extractor.run(partial(sought, file, asked.region), [file], asked.region, QUERY_SIDE))
 
-    def grouped(ranked: list[int]) -> list[int]:
-        return best_of_each_group(view, ranked, asked.group_by, own_ids)
+    words, thumbnail_of = vocabulary.shipped(), partial(thumbnails.find, view.db)
+    found: dict[int, Match] = {}
 
-    page = _best(index, query, partial(thumbnails.find, view.db), allowed, asked.offset + asked.k, grouped)
+    def strongest(count: int, among: Mask) -> Neighbours:
+        best = search(index, query, words.centres, words.spreads, max(count, FEWEST), thumbnail_of, among)[
+            :count
+        ]
+        found.update((match.image, match) for match in best)
+        return Neighbours(np.array([match.image for match in best], np.int64), np.zeros(len(best)))
+
+    groupings = by_field(view, asked.group_by, own_ids)
+    kept = best_of_groups(strongest, asked.offset + asked.k, allowed, groupings).ids.tolist()
+    page = sorted((found[image_id] for image_id in kept), key=Match.rank)[asked.offset :]
     stored = images.by_ids(view.db, [match.image for match in page])
     return [
         Found(stored[match.image], match.from_region(*asked.region) if asked.region else match)
-        for match in page[asked.offset :]
+        for match in page
         if match.image in stored  # An image may have been deleted just now.
     ]
 
@@ -92,27 +103,6 @@ def _best_file(view: View, image: Image) -> bytes:
     with suppress(OriginalMissing):
         return visible_picture(view, image)
     return thumbnails.get(view.db, image.id)
-
-
-def _best(
-    index: KeypointIndex,
-    query: Query,
-    thumbnail_of: Callable[[int], bytes | None],
-    allowed: Mask,
-    count: int,
-    grouped: Callable[[list[int]], list[int]],
-) -> list[Match]:
-    """The best match of each of up to `count` groups. `allowed` is changed."""
-    words, batch = vocabulary.shipped(), max(count, FEWEST)
-    found: dict[int, Match] = {}
-    while True:
-        more = search(index, query, words.centres, words.spreads, batch, thumbnail_of, allowed)
-        found |= {match.image: match for match in more}
-        kept = grouped([match.image for match in sorted(found.values(), key=Match.rank)])
-        if len(kept) >= count or len(more) < batch or len(found) >= limits.PAGE:
-            return [found[image_id] for image_id in kept[:count]]
-        allowed[list(found)] = False
-        batch = min(4 * batch, limits.PAGE - len(found))
 
 
 def match_fields(results: list[Found], shape_image: Callable[[Image], Mapping[str, Any]]) -> dict[str, Any]:
@@ -140,4 +130,5 @@ def compile_matching() -> None:
     frame = Frame(np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8))
     file, keypoints = thumbnail(frame), np.frombuffer(KEYPOINTS.encode(frame), FORMAT)
     index = KeypointIndex().updated(np.array([1]), [keypoints]).updated(np.array([1]), [keypoints])
-    _best(index, Query(*sought(file, None)), lambda _: file, np.ones(2, bool), 1, list)
+    words = vocabulary.shipped()
+    search(index, Query(*sought(file, None)), words.centres, words.spreads, 1, lambda _: file)

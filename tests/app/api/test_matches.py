@@ -87,7 +87,7 @@ def test_a_region_finds_its_own_part_and_is_placed_in_the_whole_upright_picture(
 def test_filters_groups_and_pages_reach_past_a_flood_of_copies(sqlite_settings):
     with serving(sqlite_settings) as service:
         file = jpeg(picture("coffee"))
-        described = service.runtime.extractor.describe(file, service.collection.catalogue().computed)
+        described = service.runtime.extractor.describe(file, [KEYPOINTS])
         values = {name: [value] * 300 for name, (_, value) in described.values.items()}
         flood = insert_images(
             service.collection, values, [described.thumbnail], [{"metadata": {"shop": "a"}}] * 300
