@@ -52,7 +52,7 @@ def scan(segment: Segment, allowed: Mask, probes: Probes, budget: int, found: Ne
     address = np.intp(codes.ctypes.data)
     for point in range(len(words)):
         _fetch(address, starts, words, min(point + 1, len(words) - 1), budget)
-        unspent = budget
+        unspent = np.int64(budget)
         for probe in range(words.shape[1]):
             word, low, high = np.int64(words[point, probe]), ranks[point, probe, 0], ranks[point, probe, 1]
             least = np.int64(halves[point, 0, low, DISTANCE] + halves[point, 1, high, DISTANCE])
@@ -92,12 +92,13 @@ def _fetch(
     address: int, starts: NDArray[np.uint32], words: NDArray[np.uint16], point: int, budget: int
 ) -> None:
     """Start loading the lists of a keypoint. They are short and far apart, so the processor cannot guess them."""
+    unspent = np.int64(budget)
     for probe in range(words.shape[1]):
         word = np.int64(words[point, probe])
         start, length = np.int64(starts[word]), np.int64(starts[word + 1] - starts[word])
-        for at in range(start, start + min(length, budget, FETCHED), CODES_IN_A_LINE):
-            prefetch(address + 4 * at)
-        budget -= length + OPENING
+        for at in range(min(length, unspent, np.int64(FETCHED)) // CODES_IN_A_LINE + (unspent > 0)):
+            prefetch(address + 4 * (start + at * CODES_IN_A_LINE))
+        unspent -= length + OPENING
 
 
 @compiled
