@@ -18,7 +18,8 @@ from app.services.shapes import path_as_text
 from app.settings import Settings
 from app.store.values import Values
 from features.decode import decode
-from features.descriptor import Descriptor
+from features.descriptor import Descriptor, Feature
+from features.extract import Description
 from features.frame import Frame
 from retrieval.metric import Floats, Ids
 
@@ -56,12 +57,8 @@ def read_folder(folder: Path, descriptors: Sequence[Descriptor], track: Track = 
     extractor = Extractor.local(Settings().memory_budget_mb << 20)
 
     def extract(path: Path) -> Values | None:
-        try:
-            require_file_size(path.stat().st_size)
-            description = extractor.describe(path.read_bytes(), descriptors)
-        except (Damaged, TooLarge, Unsupported, OSError):
-            return None
-        return None if description.failures else description.values
+        description = describe_file(extractor, path, descriptors)
+        return description.values if description else None
 
     with closing(extractor), ThreadPoolExecutor(extractor.feeders) as pool:
         extracted = track(pool.map(extract, files), description="Reading images", total=len(files))
@@ -82,6 +79,16 @@ def read_folder(folder: Path, descriptors: Sequence[Descriptor], track: Track = 
         values=as_matrices([read[path] for path in paths], descriptors),
         skipped=len(files) - len(paths),
     )
+
+
+def describe_file(extractor: Extractor, path: Path, features: Sequence[Feature]) -> Description | None:
+    """None if it is not a readable picture."""
+    try:
+        require_file_size(path.stat().st_size)
+        description = extractor.describe(path.read_bytes(), features)
+    except (Damaged, TooLarge, Unsupported, OSError):
+        return None
+    return None if description.failures else description
 
 
 def class_files(folder: Path) -> list[Path]:

@@ -57,6 +57,7 @@ def _page(name: str, bench: Bench, result: Evaluation) -> str:
         top_20={rule: quality.top_20 for rule, quality in result.feedback.items()},
         feedback_tables=tables.feedback_tables(result),
         classification_tables=tables.classification_tables(result),
+        copy_tables=tables.copy_tables(result.copies),
         worst_queries=[_query_and_results(bench, query) for query in worst_queries],
     )
 

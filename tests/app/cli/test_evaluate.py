@@ -44,7 +44,7 @@ def folder(tmp_path_factory):
 def evaluate(*arguments):
     cli = Typer()
     cli.command()(command.evaluate)
-    result = CliRunner().invoke(cli, [*map(str, arguments)], catch_exceptions=False)
+    result = CliRunner().invoke(cli, ["--copies", "1", *map(str, arguments)], catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout
 
@@ -70,6 +70,7 @@ def test_separate_classes_score_perfectly_and_no_collection_is_made(folder, tmp_
     assert all(sum(each["newly_found"]) == EACH - 1 for each in result["feedback"].values())
     assert result["classification"]["default"]["confusion"] == (EACH / 2 * np.eye(3)).tolist()
     assert "nearest on gabor (paper)" in result["classification"]
+    assert (result["copies"]["originals"], result["copies"]["stored"]) == (1, 3 * EACH - 1)
     assert not list(tmp_path.iterdir())
 
 
