@@ -18,6 +18,8 @@ CROWD = 48
 STANDING_OUT, NEAREST_STANDING_OUT = 0.35, 0.75
 """A leader stands out within this share of the crowd's distance, and the nearest within this of the second's."""
 MOST_FITS, MOST_FITS_IN_A_CROWD = 16, 4
+ALWAYS_TRIED, CLOSE = 3, 0.3
+"""Past the nearest few, only a close leader is tried, as one of several forms of the same layout would be."""
 MOST_FAILED_PROOFS = 4
 
 
@@ -66,7 +68,9 @@ def place(
 
 def _worth_trying(proposals: list[Proposal]) -> list[Proposal]:
     if len(proposals) < CROWD:
-        return proposals[:MOST_FITS]
+        return proposals[:ALWAYS_TRIED] + [
+            each for each in proposals[ALWAYS_TRIED:MOST_FITS] if each.distance < CLOSE
+        ]
     nearest, second, *_, farthest = proposals
     near = [proposal for proposal in proposals if proposal.distance <= STANDING_OUT * farthest.distance]
     if not near and nearest.distance <= NEAREST_STANDING_OUT * second.distance:

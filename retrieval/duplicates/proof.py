@@ -13,8 +13,8 @@ from retrieval.duplicates.styles import Style
 from retrieval.duplicates.thumbnails import Thumbnail
 from retrieval.duplicates.tones import LitPair, in_one_light, unclipped_share
 
-COARSE_PIXELS = (1000, 8000)
-MOST_UNEXPLAINED = 0.15
+COARSE_STEPS = ((1000, 0.15), (8000, 0.06))
+"""The pixels at which pictures are first aligned, and the share of variance that may then be left unexplained."""
 LEAST_OVERLAP = 0.05
 """An alignment that leaves less of either picture in common has gone astray."""
 MOST_PIXELS = 4_000_000
@@ -109,10 +109,10 @@ def _place(known: Thumbnail, new: Thumbnail, proposal: Proposal) -> Box | None:
             known = known.lit_like(new)
         else:
             new = new.lit_like(known)
-    for pixels in COARSE_PIXELS:
+    for pixels, most_unexplained in COARSE_STEPS:
         pair = at_one_scale(known.coarse, new.coarse, place, pixels / known_view.area)
         place, unexplained = refined(*pair, place, known_view.overlap(new_view.outside(place)))
-        if unexplained > MOST_UNEXPLAINED or place.overlap(WHOLE).area < LEAST_OVERLAP * max(place.area, 1):
+        if unexplained > most_unexplained or place.overlap(WHOLE).area < LEAST_OVERLAP * max(place.area, 1):
             return None
     if place == WHOLE:
         return place

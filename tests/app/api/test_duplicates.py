@@ -1,6 +1,7 @@
+import numpy as np
 from PIL import ImageOps
 
-from tests.features.decode.sample_files import raw
+from tests.features.decode.sample_files import psd, raw
 from tests.support.copies import form, jpeg, real_photo, scaled
 from tests.support.pictures import encode, photo, scene
 from tests.support.servers import refusal, serving
@@ -71,6 +72,7 @@ def test_files_that_hold_more_than_is_seen_are_no_spares(sqlite_settings):
             for seed in (2, 3):
                 service.add(encode(cover, format, save_all=True, append_images=[scene(seed)]))
         service.add(raw(cover, preview=cover))
+        service.add(psd(np.asarray(cover)))
         assert grouped(service) == [stills]
 
 

@@ -67,9 +67,7 @@ class StoredPictures:
 
     def _read_thumbnail(self, id: int) -> Thumbnail | None:
         image = self._image(id)
-        if image is None or is_raw(
-            image.media_type
-        ):  # A RAW file holds more than the preview that is seen of it.
+        if image is None or _holds_more_than_is_seen(image.media_type):
             return None
         rgb, record = _stored_thumbnail(self._db, id), fingerprints(self._db, [id]).get(id)
         if rgb is None or record is None:
@@ -91,6 +89,11 @@ class StoredPictures:
             return None
         except (Damaged, TooLarge, Unsupported):
             return None
+
+
+def _holds_more_than_is_seen(media_type: str) -> bool:
+    """Only the preview of a RAW file is seen, and none of a Photoshop file's layers."""
+    return is_raw(media_type) or media_type == "image/vnd.adobe.photoshop"
 
 
 def _side(image: Image, other: Image) -> int:
