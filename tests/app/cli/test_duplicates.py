@@ -40,7 +40,6 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.xfail(reason="No scan marks an image as missing yet.")
 def test_the_listing_shows_what_to_keep_and_what_is_missing(photos, run):
     (photos / "large/0.jpg").unlink()
     run("add", photos, "--in-place")
@@ -109,3 +108,13 @@ def test_the_target_of_a_kept_link_stays_where_it_is(photos, run, tmp_path):
     (photos / "large/0.jpg").symlink_to(photos / "twin.jpg")
     run("duplicates", "--move-to", tmp_path / "aside", exit_code=3)
     assert (photos / "large/0.jpg").is_file()
+
+
+def test_a_merged_file_that_stays_in_its_folder_is_not_added_again(photos, run, sqlite_settings):
+    before = contents(photos)
+    with serving(sqlite_settings) as service:
+        for group in service.call("GET", "/duplicates")["groups"]:
+            remove = [id for id in group["ids"] if id != group["keep"]]
+            service.call("POST", "/images/merge", json={"keep": group["keep"], "remove": remove})
+        run("add", photos, "--in-place")
+        assert (service.total(), contents(photos)) == (4, before)
