@@ -57,6 +57,12 @@ def is_settled(db: Connection, revision: int) -> bool:
     return progress >= revision or not has_work
 
 
+def last_stamp(db: Connection) -> int:
+    """It rises whenever proofs are stored, and once more at the end of their round."""
+    latest = select(func.coalesce(func.max(copies.c.revision), 0)).scalar_subquery()
+    return int(db.execute(select(latest + _PROGRESS)).scalar_one())
+
+
 def set_progress(db: Connection, revision: int) -> None:
     db.execute(delete(copies_progress))
     db.execute(insert(copies_progress).values(revision=revision))

@@ -72,7 +72,7 @@ def _worst_block(first: np.ndarray, second: np.ndarray, tolerance: Tolerance, re
     return float((errors / allowed).max())
 
 
-def _upper_quartile(values: Floats, weights: Floats) -> float:
+def _upper_quartile(values: np.ndarray, weights: np.ndarray) -> float:
     order = values.argsort()
     below = weights[order].cumsum(dtype=np.float64)
     return float(values[order[below.searchsorted(0.75 * below[-1])]])

@@ -8,6 +8,7 @@ from app.runtime.jobs import Jobs, Stopping
 from app.services.file_store import FileStore
 from app.services.indexes.groups.members import LiveMembers, Members
 from app.services.indexes.groups.proving import Prover
+from app.services.indexes.groups.waiting import Waiting
 from app.store import copies, revisions
 from app.store.database import Database
 from app.store.revisions import Head
@@ -22,17 +23,17 @@ class DuplicateGroups:
         self._jobs = jobs
         self._prover = Prover(database, files, extractor, jobs)
         self._members = LiveMembers()
+        self._waiting = Waiting()
 
     def at(self, db: Connection, head: Head) -> Members:
         """The groups with every change up to `head`. Waits for pending proofs, so `db` must not be writing."""
-        try:
-            while not copies.is_settled(db, head.revision):
-                if not self._prove(retry=False) and self._jobs.stopping.wait(0.01):
-                    raise Stopping
-        except Stopping:
-            raise Unavailable(
-                "The service is stopping before it has compared every image. Try again."
-            ) from None
+        if not copies.is_settled(db, head.revision):
+            try:
+                self._settle(db, head.revision)
+            except Stopping:
+                raise Unavailable(
+                    "The service is stopping with images still to compare. Try again."
+                ) from None
         return self._members.at(db, revisions.head(db))
 
     def labels(self, db: Connection, head: Head, ids: Ids) -> Ids:
@@ -53,6 +54,14 @@ class DuplicateGroups:
     def retry(self) -> None:
         """Prove what is pending, and what could not be proved because an original was absent."""
         self._prove(retry=True)
+
+    def _settle(self, db: Connection, revision: int) -> None:
+        with self._waiting.wait() as check:
+            while not copies.is_settled(db, revision):
+                if not self._prove(retry=False):
+                    check(copies.last_stamp(db))
+                    if self._jobs.stopping.wait(0.01):
+                        raise Stopping
 
     def _prove(self, *, retry: bool) -> bool:
         with self._database.try_lock(LOCK) as held:

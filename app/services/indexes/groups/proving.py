@@ -1,5 +1,6 @@
 """Giving each waiting image its group, and storing the result. A kill loses only the batch in flight."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -14,10 +15,10 @@ from app.services.indexes.groups.leaders import Leaders
 from app.services.indexes.groups.pictures import StoredPictures, fingerprints
 from app.services.recorded_jobs import recorded
 from app.store import copies, images, revisions
-from app.store.database import Database, batches
+from app.store.database import Database
 from features.fingerprint import unpack
 
-BATCH = 250
+BATCH, BATCH_SECONDS = 250, 3
 JOB_WORTH_SHOWING = 1000
 
 
@@ -40,36 +41,27 @@ class Prover:
             former_leaders: set[int] = set()
             waiting = copies.leaderless(db) + copies.new(db)
             while waiting:
-                jobs = (
-                    recorded(self._jobs, self._database) if len(waiting) >= JOB_WORTH_SHOWING else self._jobs
-                )
-                pictures = StoredPictures(db, self._files, self._extractor)
-                with jobs.run("duplicates", "pictures", len(waiting)) as job:
-                    for ids in batches(waiting, BATCH):
-                        self._place(db, ids, pictures, former_leaders, job)
+                self._place_all(db, waiting, former_leaders)
                 waiting = copies.leaderless(db)
         with self._database.writing() as db:
             copies.set_progress(db, revision)
 
-    def _place(
-        self, db: Connection, ids: Sequence[int], pictures: StoredPictures, former_leaders: set[int], job: Job
-    ) -> None:
-        waiting = images.in_order(db, ids)
-        records = fingerprints(db, ids)
-        spectra = dict(zip(records, unpack(list(records.values()))[1], strict=True))
-        batch = Batch(
-            db, self._leaders.at(db, revisions.head(db)), pictures, copies.twins(db, ids), former_leaders
-        )
-        try:
-            for image in waiting:
-                batch.place(image, spectra.get(image.id))
-                job.advance()
-            with self._changing() as (writing, stamp):
-                batch.store(writing, stamp)
-            self._leaders.written = stamp
-        except BaseException:
-            self._leaders = Leaders()  # They have been told of leaders that were not stored.
-            raise
+    def _place_all(self, db: Connection, waiting: Sequence[int], former_leaders: set[int]) -> None:
+        jobs = recorded(self._jobs, self._database) if len(waiting) >= JOB_WORTH_SHOWING else self._jobs
+        pictures = StoredPictures(db, self._files, self._extractor)
+        with jobs.run("duplicates", "pictures", len(waiting)) as job:
+            while job.progress.done < len(waiting):
+                ids = waiting[job.progress.done : job.progress.done + BATCH]
+                leaders = self._leaders.at(db, revisions.head(db))
+                batch = Batch(db, leaders, pictures, copies.twins(db, ids), former_leaders)
+                try:
+                    _fill(db, batch, ids, job)
+                    with self._changing() as (writing, stamp):
+                        batch.store(writing, stamp)
+                except BaseException:
+                    self._leaders = Leaders()  # They have been told of leaders that were not stored.
+                    raise
+                self._leaders.written = stamp
 
     def _is_present(self, db: Connection, image_id: int) -> bool:
         try:
@@ -81,3 +73,16 @@ class Prover:
     def _changing(self) -> Iterator[tuple[Connection, int]]:
         with self._database.writing() as db:
             yield db, revisions.advance(db).revision
+
+
+def _fill(db: Connection, batch: Batch, ids: Sequence[int], job: Job) -> None:
+    """Place the images in order, until all are placed or it is time to store them."""
+    deadline = time.monotonic() + BATCH_SECONDS
+    found, records = images.by_ids(db, ids), fingerprints(db, ids)
+    spectra = dict(zip(records, unpack(list(records.values()))[1], strict=True))
+    for id in ids:
+        if id in found:
+            batch.place(found[id], spectra.get(id))
+        job.advance()
+        if time.monotonic() > deadline:
+            return

@@ -6,11 +6,12 @@ import pytest
 
 from app.services.filters import Filters
 from app.services.images.duplicates import all_groups
+from app.services.indexes.groups import waiting
 from retrieval.duplicates import proof
 from tests.support import chores
 from tests.support.copies import jpeg, real_photo, scaled, trimmed
 from tests.support.pictures import scene
-from tests.support.servers import opened, serving
+from tests.support.servers import eventually, opened, refusal, serving
 
 
 def grouped(service):
@@ -84,3 +85,19 @@ def test_a_proof_that_fails_holds_up_no_other(sqlite_settings, monkeypatch, capl
         ]
         assert grouped(service) == [(ids[0], [ids[0], ids[2]])]
     assert "could not be compared" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("limit", "cause"), [("STALL_SECONDS", "suspended"), ("SHORT_WAIT_SECONDS", "Many new")]
+)
+def test_waiting_for_another_process_is_bounded(sqlite_settings, monkeypatch, limit, cause):
+    monkeypatch.setattr(waiting, limit, 0.05)
+    if limit == "SHORT_WAIT_SECONDS":
+        monkeypatch.setattr(waiting, "MOST_LONG_WAITS", 0)
+    with serving(sqlite_settings) as service:
+        with service.collection.database.lock("duplicates"):
+            first, second = service.add_photos(range(2))
+            status, detail = refusal(service.get("/duplicates"))
+            assert (status, cause in detail) == (503, True)
+            assert service.nearest(id=first) == [second]
+        assert eventually(lambda: service.get("/duplicates").is_success)
