@@ -1,10 +1,29 @@
 """Extraction on a Dask cluster."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import copyreg
+import logging
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
 
-from app.errors import Unavailable
+from app.errors import Damaged, Problem, Unavailable
 from app.runtime.extraction import Extractor
+from app.settings import Settings
+from features.semantic import Embedder
+
+Result = TypeVar("Result")
+CONNECT_SECONDS = 15
+WORKER_WAIT_SECONDS = 20
+
+
+class ClusterLost(Problem):
+    """Unlike an outage of the database, this has been waited for already, and ends the command."""
+
+    status, type = Unavailable.status, Unavailable.type
 
 
 @contextmanager
@@ -14,12 +33,80 @@ def cluster_extractor(scheduler: str, budget_per_thread: int) -> Iterator[Extrac
         from distributed import Client
     except ImportError:
         raise Unavailable("A scheduler needs the cluster extra. Run: pip install '.[cluster]'") from None
+    logging.getLogger("distributed.client").setLevel(
+        logging.CRITICAL
+    )  # It logs a traceback for each lost connection.
     try:
-        client = Client(scheduler, timeout=15)  # type: ignore[no-untyped-call]
+        client = Client(scheduler, timeout=CONNECT_SECONDS)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise Unavailable(f"No Dask scheduler answers at {scheduler}. Check the address.") from error
     with client:
-        client.wait_for_workers(1)
-        threads = sum(client.nthreads().values())  # type: ignore[no-untyped-call]
-        executor = client.get_executor(pure=False)  # type: ignore[no-untyped-call]
-        yield Extractor(executor, threads, threads * budget_per_thread)
+        workers = ClusterWorkers(client, scheduler)
+        yield Extractor(workers, workers.count * budget_per_thread)
+
+
+class ClusterWorkers:
+    def __init__(self, client: Any, address: str) -> None:
+        self._client = client
+        self._address = address
+        self._trouble: ClusterLost | None = None
+        """Once it is known, no other task waits to find it out again."""
+        self.count = self._threads()
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _threads(self) -> int:
+        """How many the workers have between them. They are given a while to start, or to start again."""
+        deadline = time.monotonic() + WORKER_WAIT_SECONDS
+        with self._dask_errors():
+            while not (threads := sum(self._client.nthreads().values())):
+                if time.monotonic() > deadline:
+                    self._trouble = ClusterLost(
+                        f"The scheduler has no workers. Start one with `dask worker {self._address}`, "
+                        "then run this again."
+                    )
+                    raise self._trouble
+                time.sleep(0.2)
+        return int(threads)
+
+    def perform(self, work: Callable[[], Result]) -> Result:
+        with self._dask_errors():
+            task = self._client.submit(work, pure=False)
+            while True:
+                with suppress(TimeoutError):
+                    return task.result(timeout=2)  # type: ignore[no-any-return]
+                self._threads()
+
+    @contextmanager
+    def _dask_errors(self) -> Iterator[None]:
+        from distributed import KilledWorker
+
+        if self._trouble:
+            raise self._trouble
+        try:
+            yield
+        except ClusterLost:
+            raise
+        except KilledWorker as error:
+            raise Damaged("Each worker that read this image died. Check the workers' memory.") from error
+        except Exception as error:
+            is_lost = self._client.status != "running" or isinstance(error, CancelledError | OSError)
+            if not is_lost:
+                raise
+            self._trouble = ClusterLost(
+                f"The scheduler at {self._address} has stopped answering. What was done is kept, so start it "
+                "and run this again."
+            )
+            raise self._trouble from error
+
+
+@cache
+def _workers_embedder(model: str, senders_folder: Path | None) -> Embedder:
+    """What an embedder becomes on a worker, whose folders are its own. It loads once, and not for each task."""
+    settings = Settings()
+    shared_folder = senders_folder if senders_folder and senders_folder.is_dir() else None
+    return Embedder(model, settings.cache, settings.model_folder or shared_folder)
+
+
+copyreg.pickle(Embedder, lambda sent: (_workers_embedder, (sent.model.repository, sent.folder)))

@@ -1,13 +1,13 @@
-"""Runs decoding and feature extraction on an executor, within one memory budget."""
+"""Runs decoding and feature extraction on workers, within one memory budget."""
 
 import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from typing import Self, TypeVar
+from typing import Protocol, Self, TypeVar
 
 from app import limits, metrics
 from app.errors import Damaged, Problem, TooLarge, Unavailable, Unsupported
@@ -68,24 +68,48 @@ class Budget:
 
 
 def _give_way() -> None:
-    """Let queries go before this thread. Only Linux gives each thread a priority of its own."""
+    """Let queries go before this thread. Only Linux gives each thread a priority of its own.
+
+    The priority also counts against every other program, so it is only a little lower: this one gets a third
+    of a contested core, where the customary 10 would get a tenth.
+    """
     if sys.platform == "linux":
-        os.nice(10)
+        os.nice(3)
+
+
+class Workers(Protocol):
+    count: int
+
+    def perform(self, work: Callable[[], Result]) -> Result: ...
+
+    def close(self) -> None: ...
+
+
+class LocalWorkers:
+    def __init__(self) -> None:
+        self.count = cores()
+        self._pool = ThreadPoolExecutor(self.count, "extract", _give_way)
+
+    def perform(self, work: Callable[[], Result]) -> Result:
+        return self._pool.submit(work).result()
+
+    def close(self) -> None:
+        self._pool.shutdown()
 
 
 class Extractor:
-    def __init__(self, executor: Executor, workers: int, budget_bytes: int) -> None:
-        self._executor = executor
+    def __init__(self, workers: Workers, budget_bytes: int) -> None:
+        self._workers = workers
         self._budget = Budget(budget_bytes)
-        self.feeders = 2 * workers
+        self.feeders = 2 * workers.count
         """How many callers keep every worker busy, given that each also waits for disks."""
 
     @classmethod
     def local(cls, budget_bytes: int) -> Self:
-        return cls(ThreadPoolExecutor(cores(), "extract", _give_way), cores(), budget_bytes)
+        return cls(LocalWorkers(), budget_bytes)
 
     def close(self) -> None:
-        self._executor.shutdown()
+        self._workers.close()
 
     def describe(self, data: bytes, features: Sequence[Feature], region: Region | None = None) -> Description:
         description = self.run(partial(describe, data, region, features), [data], region)
@@ -111,4 +135,4 @@ class Extractor:
         with feature_errors(), metrics.EXTRACTION_QUEUE.track_inprogress():
             need = max(memory_needed(data, region, side) for data in files)
             with self._budget.lend(need):
-                return self._executor.submit(work).result()
+                return self._workers.perform(work)

@@ -5,7 +5,7 @@ A process whose store lacks it has been given the wrong place, and whatever it s
 
 import secrets
 
-from app.errors import Unavailable
+from app.errors import Problem, Unavailable
 from app.store import file_uses
 from app.store.database import Database
 from app.store.files import Files
@@ -15,6 +15,12 @@ WRONG_STORE = (
     "LOOKALIKE_FILES as the server, or put the folder back. If the files are lost, run "
     "`lookalike verify --adopt-store`, then add them again."
 )
+
+
+class WrongStore(Problem):
+    """Callers are told what they would be of an outage, but no command waits for this to pass."""
+
+    status, type = Unavailable.status, Unavailable.type
 
 
 class Mark:
@@ -37,7 +43,7 @@ class Mark:
                 if self._recorded() is None and self.matches():
                     self._write()
         if not self.matches():
-            raise Unavailable(WRONG_STORE)
+            raise WrongStore(WRONG_STORE)
 
     def claim(self) -> None:
         """A server that starts takes the mark, unless the collection has files in another store."""

@@ -1,5 +1,6 @@
 """Postgres, set up so that neither a stalled server nor a stalled client makes anyone wait for ever."""
 
+import secrets
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -17,7 +18,10 @@ Result = TypeVar("Result")
 SILENT_SERVER_SECONDS = 3
 """After this long without a reply, a call asks whether the server is still there."""
 SILENT_WRITER_SECONDS = 15
-"""A transaction that sends nothing for this long is ended, since it holds up every other writer."""
+"""A transaction that sends nothing for this long is ended by the next writer that it holds up.
+
+Postgres's own timeout is the backstop. It misses a client that is suspended within a batch of statements.
+"""
 
 # With these, and their likes on the server, each side notices within half a minute that the other is lost.
 CLIENT_DEFAULTS = {
@@ -28,7 +32,7 @@ CLIENT_DEFAULTS = {
     "tcp_user_timeout": 25_000,
 }
 SESSION_SETTINGS = """
-    SET application_name = 'lookalike';
+    SET application_name = '{name}';
     SET lock_timeout = '{lock_wait}s';
     SET idle_in_transaction_session_timeout = '{silence}s';
     SET tcp_keepalives_idle = 10;
@@ -41,17 +45,22 @@ BEGIN_LONG_WRITE = """
     SET LOCAL idle_in_transaction_session_timeout = '10min'
 """
 BEGIN_FROZEN = "BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL idle_in_transaction_session_timeout = 0"
+# All connections of a silent process are ended, or each of its threads would hold up the others in turn.
 END_SILENT_WRITERS = text("""
-    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-    WHERE datname = current_database() AND usename = current_user AND application_name = 'lookalike'
-        AND backend_xid IS NOT NULL AND wait_event_type = 'Client'
-        AND state_change < now() - make_interval(secs => :silence)
+    WITH ours AS (SELECT * FROM pg_stat_activity WHERE datname = current_database() AND usename = current_user)
+    SELECT pg_terminate_backend(pid) FROM ours WHERE application_name IN (
+        SELECT application_name FROM ours
+        WHERE application_name LIKE 'lookalike %' AND application_name <> :own_name
+            AND backend_xid IS NOT NULL AND wait_event_type = 'Client'
+            AND state_change < now() - make_interval(secs => :silence)
+    )
 """)
 
 
 class Postgres(Backend):
     def __init__(self, address: URL, lock_wait: float) -> None:
         super().__init__(address, lock_wait, pool_pre_ping=True)
+        self._name = f"lookalike {secrets.token_hex(4)}"
 
     def connect(self, parameters: dict[str, Any]) -> psycopg.Connection[Any]:
         parameters = CLIENT_DEFAULTS | parameters | {"client_encoding": "utf8", "autocommit": True}
@@ -64,7 +73,10 @@ class Postgres(Backend):
                 f"The database's encoding is {encoding}, and Lookalike needs UTF8. "
                 "Make one with `createdb --encoding UTF8 --locale C --template template0 NAME`."
             )
-        connection.execute(SESSION_SETTINGS.format(lock_wait=self.lock_wait, silence=SILENT_WRITER_SECONDS))
+        backstop = 2 * SILENT_WRITER_SECONDS
+        connection.execute(
+            SESSION_SETTINGS.format(name=self._name, lock_wait=self.lock_wait, silence=backstop)
+        )
         return connection
 
     @contextmanager
@@ -73,9 +85,8 @@ class Postgres(Backend):
             with self.transaction(BEGIN_LONG_WRITE if long else "BEGIN") as db:
                 yield db
         except Locked:
-            # Postgres's own timeout misses a client that was suspended in the middle of a batch of statements.
             with self.connection() as db:
-                db.execute(END_SILENT_WRITERS, {"silence": SILENT_WRITER_SECONDS})
+                db.execute(END_SILENT_WRITERS, {"silence": SILENT_WRITER_SECONDS, "own_name": self._name})
             raise
 
     def frozen(self) -> AbstractContextManager[Connection]:

@@ -2,9 +2,8 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -50,9 +49,6 @@ class Embedder:
         self._image_lock, self._text_lock = threading.Lock(), threading.Lock()
         self._image: Any = None
         self._text: tuple[Any, Any] | None = None
-
-    def __reduce__(self) -> tuple[Callable[..., "Embedder"], tuple[str, Path, Path | None]]:
-        return shared_embedder, (self.model.repository, self.cache, self.folder)
 
     @property
     def is_installed(self) -> bool:
@@ -112,12 +108,6 @@ class Embedder:
         # The graph is already fused, and the runtime's SkipLayerNormalization is slower than its parts.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-
-
-@cache
-def shared_embedder(model: str, cache: Path, folder: Path | None) -> Embedder:
-    """What an embedder unpickles to, so that a worker loads its model once and not once per task."""
-    return Embedder(model, cache, folder)
 
 
 @contextmanager

@@ -56,10 +56,10 @@ class Postgres:
 
 
 @contextmanager
-def empty_database(server_url):
+def empty_database(server_url, options=""):
     name = f"lookalike_test_{secrets.token_hex(6)}"
     with psycopg.connect(server_url, autocommit=True) as server:
-        server.execute(f"CREATE DATABASE {name}")
+        server.execute(f"CREATE DATABASE {name} {options}")
     try:
         yield make_url(server_url).set(database=name).render_as_string(hide_password=False)
     finally:

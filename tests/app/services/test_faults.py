@@ -8,6 +8,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 import pytest
+from filelock import FileLock
 
 from app.services.indexes.vectors import FEW_ROWS
 from app.settings import Settings
@@ -101,6 +102,30 @@ def test_a_full_disk_gets_a_clear_error_and_the_service_recovers(small_disk):
             photo(2),
             photo(3),
         ]
+
+
+def test_deleting_frees_space_on_a_full_disk(small_disk):
+    disk, command = small_disk
+    with ServerProcess(Settings(data=disk), command=command) as server:
+        service, inside = server.client, Path(f"/proc/{server.process.pid}/root{disk}")
+        large = service.add(photo(0) + bytes(2**19))
+        for image in [*service.add_photos([1, 2, 3]), large]:
+            with pytest.raises(OSError, match="No space"), (inside / "filler").open("ab") as filler:
+                filler.write(bytes(5 * 2**20))
+            assert service.upload(photo(4)).status_code == 507
+            service.call("DELETE", f"/images/{image}")
+        assert service.upload(photo(4)).status_code == 201
+
+
+def test_a_command_that_is_suspended_with_all_its_locks_stops_no_search(settings):
+    with serving(settings) as service:
+        first, second, *_ = add_blends(service, photo(0), photo(1), np.linspace(0, 1, FEW_ROWS + 9))
+    with opened(settings) as (suspended, _), suspended.database.locks() as try_lock, suspended.changing():
+        assert all(map(try_lock, ["files", "backfill", "import", "mark", "migration"]))
+        shutil.rmtree(settings.data / "index")
+        snapshot_lock = FileLock(settings.data / f"index/{suspended.head().uid}.lock")
+        with snapshot_lock, opened(settings) as (other, _), other.view() as view:
+            assert view.index.holds(np.array([first, second])).all()
 
 
 @pytest.mark.usefixtures("postgres_programs")

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import httpx
 import pytest
+from obstore.store import S3Store
 
 from app.errors import Problem, Unavailable
 from app.store.bucket import BucketFiles
@@ -125,15 +126,18 @@ def test_a_slow_upload_holds_up_no_other_change(settings, link):
         assert verify(service) == []
 
 
-def test_the_time_limit_is_for_each_part_and_not_for_the_file(link, monkeypatch):
-    monkeypatch.setenv("AWS_READ_TIMEOUT", "2s")
-    files, large = BucketFiles("s3://photos/large", "uid"), bytes(60 * 2**20)
-    link.bytes_per_second = 24 * 2**20
+def test_a_large_file_goes_in_parts_each_with_its_own_time_limit(link):
+    files, large = BucketFiles("s3://photos/large", "uid"), bytes(11 * 2**20)
     files.put("large", large)
+    assert S3Store("photos").head("large/uid/large")["e_tag"].strip('"').endswith("-3")
     assert files.read("large") == large
+
+
+def test_a_bucket_that_falls_silent_is_given_up_on(link, monkeypatch):
+    monkeypatch.setenv("AWS_READ_TIMEOUT", "100ms")
     link.hold_after(0)
     with pytest.raises(Unavailable, match="did not answer in time"):
-        files.read("large")
+        BucketFiles("s3://photos/silent", "uid").read("anything")
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,11 @@
 """Downloads, the cache of converted models, and what each failure says."""
 
 import os
-import pickle
 import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 from skimage import data
 
@@ -128,12 +126,3 @@ def test_rivals_convert_once_and_clear_what_a_kill_left(tmp_path):
     assert len(conversions) == 1
     assert [path.read_bytes() for path in paths] == [convert()]
     assert not (tmp_path / "tower.partial").exists()
-
-
-def test_pickles_are_small_and_share_one_model_in_a_process(dinov2):
-    sent = pickle.dumps(dinov2)
-    assert len(sent) < 1000
-    assert pickle.loads(sent) is pickle.loads(sent)
-    frame = Frame(data.coffee())
-    received = pickle.loads(pickle.dumps(dinov2.descriptor))
-    assert np.array_equal(received.extract(frame), dinov2.descriptor.extract(frame))
