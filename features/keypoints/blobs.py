@@ -12,6 +12,8 @@ X, Y, LEVEL, CONTRAST = range(4)
 
 FAINTEST = 0.35
 """Blobs of less contrast are the noise of rounding and compression."""
+ROUNDNESS = 0.06
+"""The least determinant, over the square of the trace. A longer blob is a piece of a line, and could lie anywhere on it."""
 REGIONS = 48
 """Blobs compete with the others of their octave in one of about so many parts of the picture."""
 CROWDING = 0.8
@@ -77,48 +79,57 @@ def _responses(levels: Floats) -> Floats:
 @compiled
 def _peaks(levels: Floats, responses: Floats) -> Floats:
     _, rows, columns = responses.shape
-    blobs = np.empty((rows * columns // 4, 4), np.float32)
-    is_peak = np.empty(columns, np.bool_)
-    count = 0
+    blobs, count = np.empty((rows * columns // 4, 4), np.float32), 0
+    marks = np.zeros(8 * (rows * columns // 8 + 1), np.bool_)
     for level in range(1, STEPS + 1):
-        finer, plane, coarser = responses[level - 1], responses[level], responses[level + 1]
-        for y in range(2, rows - 2):
-            _mark_peaks(plane[y - 1], plane[y], plane[y + 1], finer[y], coarser[y], is_peak)
-            for x in range(2, columns - 2):
-                if is_peak[x] and count < len(blobs):
-                    peak = plane[y, x]
-                    below, above = _highest_around(finer, y, x), _highest_around(coarser, y, x)
-                    if peak > below and peak >= above:
-                        grey = levels[level]
-                        surround = grey[y, x - 1] + grey[y, x + 1] + grey[y - 1, x] + grey[y + 1, x]
-                        blobs[count, X] = x + summit(plane[y, x - 1], peak, plane[y, x + 1])
-                        blobs[count, Y] = y + summit(plane[y - 1, x], peak, plane[y + 1, x])
-                        blobs[count, LEVEL] = level + summit(below, peak, above)
-                        blobs[count, CONTRAST] = np.sqrt(peak) * (1 if 4 * grey[y, x] > surround else -1)
-                        count += 1
+        _mark_peaks(responses[level - 1].ravel(), responses[level].ravel(), responses[level + 1].ravel(), columns, marks)
+        for at in _marked(marks):
+            y, x = divmod(at, columns)
+            if not (2 <= y < rows - 2 and 2 <= x < columns - 2 and count < len(blobs)):
+                continue
+            peak = responses[level, y, x]
+            finer, coarser = _highest_around(responses, level - 1, y, x), _highest_around(responses, level + 1, y, x)
+            across, down = levels[level, y, x - 1] + levels[level, y, x + 1], levels[level, y - 1, x] + levels[level, y + 1, x]
+            curvature = (4 * levels[level, y, x] - across - down) * (FIRST_BLUR * 2 ** (level / STEPS)) ** 2
+            if peak > finer and peak >= coarser and peak > ROUNDNESS * curvature**2:
+                blobs[count, X] = x + summit(responses[level, y, x - 1], peak, responses[level, y, x + 1])
+                blobs[count, Y] = y + summit(responses[level, y - 1, x], peak, responses[level, y + 1, x])
+                blobs[count, LEVEL] = level + summit(finer, peak, coarser)
+                blobs[count, CONTRAST] = np.copysign(np.sqrt(peak), curvature)
+                count += 1
     return blobs[:count].copy()
 
 
 @compiled
-def _mark_peaks(
-    above: Floats, here: Floats, below: Floats, finer: Floats, coarser: Floats, is_peak: NDArray[np.bool_]
-) -> None:
-    """The test against the ten nearest neighbours, without branches so that it vectorises."""
-    floor = np.float32(FAINTEST**2)
-    for x in range(len(here) - 2):
-        value = here[x + 1]
-        before = (value > above[x]) & (value > above[x + 1]) & (value > above[x + 2]) & (value > here[x])
-        after = (value >= below[x]) & (value >= below[x + 1]) & (value >= below[x + 2])
-        across = (value > finer[x + 1]) & (value >= coarser[x + 1])
-        is_peak[x + 1] = before & after & across & (value >= here[x + 2]) & (value > floor)
+def _mark_peaks(finer: Floats, plane: Floats, coarser: Floats, width: int, marks: NDArray[np.bool_]) -> None:
+    """Test each pixel against its ten nearest neighbours, without branches so that the loop vectorises."""
+    above, here, below, floor = plane, plane[width:], plane[2 * width :], np.float32(FAINTEST**2)
+    finer, coarser, marks = finer[width + 1 :], coarser[width + 1 :], marks[width + 1 :]
+    for i in range(len(below) - 2):
+        value = here[i + 1]
+        before = (value > above[i]) & (value > above[i + 1]) & (value > above[i + 2]) & (value > here[i])
+        after = (value >= here[i + 2]) & (value >= below[i]) & (value >= below[i + 1]) & (value >= below[i + 2])
+        marks[i] = before & after & (value > finer[i]) & (value >= coarser[i]) & (value > floor)
 
 
 @compiled
-def _highest_around(plane: Floats, y: int, x: int) -> float:
-    highest: float = plane[y, x]
+def _marked(marks: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Where the marks are. They are few, so eight are tested at once."""
+    places, count = np.empty(len(marks) // 2 + 8, np.intp), 0
+    for n, eight in enumerate(marks.view(np.uint64)):
+        if eight:
+            for at in range(8 * n, 8 * n + 8):
+                places[count] = at
+                count += marks[at]
+    return places[:count]
+
+
+@compiled
+def _highest_around(responses: Floats, level: int, y: int, x: int) -> float:
+    highest: float = responses[level, y, x]
     for row in range(y - 1, y + 2):
         for column in range(x - 1, x + 2):
-            highest = max(highest, plane[row, column])
+            highest = max(highest, responses[level, row, column])
     return highest
 
 
