@@ -19,7 +19,7 @@ from scipy.stats import ortho_group
 
 from features.decode import decode
 from features.keypoints import STORED
-from features.keypoints.detect import detect
+from features.keypoints.detection import detect
 from features.keypoints.vocabulary import CENTRES, FILE, WIDTH, Vocabulary
 
 KMEANS_ROWS, KMEANS_ROUNDS = 150_000, 20

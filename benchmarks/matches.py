@@ -24,7 +24,7 @@ from benchmarks.serving import Http, new_settings, private_mb
 from benchmarks.timing import interleaved, machine, seconds
 from features.decode import decode
 from features.keypoints import KEYPOINTS
-from features.keypoints.detect import greyscale
+from features.keypoints.detection import greyscale
 from retrieval.matching.match import Match
 from tests.support.bulk import insert_images
 from tests.support.servers import ServerProcess, opened

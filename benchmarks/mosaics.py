@@ -13,10 +13,10 @@ from app.runtime.jobs import in_parallel
 from app.settings import cores
 from features.decode import decode
 from features.keypoints import FORMAT, STORED, packed, vocabulary
-from features.keypoints.detect import detect, greyscale
+from features.keypoints.detection import detect, greyscale
 
 TILE_EDITS = (edits.cropped, edits.mirrored, edits.turned, edits.squashed, edits.captioned)
-TILE = STORED._replace(pixels=STORED.pixels // 4, blobs=STORED.blobs // 4)
+TILE = STORED._replace(least_pixels=0, most_pixels=STORED.least_pixels // 4, blobs=STORED.blobs // 4)
 FORMS, NOISE = 24, 0.06
 THUMBNAILS, THUMBNAIL_QUALITY = 200, 5
 """Mosaics share some thumbnails of the real size. They are coarse, so that a million fit on a disk."""

@@ -9,9 +9,9 @@ from features import canvas
 from features.descriptor import Floats, Pixels, Record
 from features.frame import WORKING_SIDE, Frame
 from features.keypoints import vocabulary
-from features.keypoints.detect import Effort, detect, greyscale
+from features.keypoints.detection import Effort, detect, greyscale
 
-STORED = Effort(pixels=512 * 352, enlargement=2.5, blobs=590, rival=math.inf)
+STORED = Effort(least_pixels=512 * 320, most_pixels=640 * 432, blobs=590, rival=math.inf)
 """So many keep the index under 6,000 bytes an image."""
 
 FORMAT = np.dtype([("word", "<u2"), ("code", "<u4"), ("place", "u1", 4)])

@@ -13,7 +13,7 @@ X, Y, LEVEL, CONTRAST = range(4)
 FAINTEST = 0.35
 """Blobs of less contrast are the noise of rounding and compression."""
 ROUNDNESS = 0.06
-"""The least determinant, over the square of the trace. A longer blob is a piece of a line, and could lie anywhere on it."""
+"""The least determinant, over the square of the trace. A longer blob is part of a line, and has no fixed place."""
 REGIONS = 48
 """Blobs compete with the others of their octave in one of about so many parts of the picture."""
 CROWDING = 0.8
@@ -82,14 +82,26 @@ def _peaks(levels: Floats, responses: Floats) -> Floats:
     blobs, count = np.empty((rows * columns // 4, 4), np.float32), 0
     marks = np.zeros(8 * (rows * columns // 8 + 1), np.bool_)
     for level in range(1, STEPS + 1):
-        _mark_peaks(responses[level - 1].ravel(), responses[level].ravel(), responses[level + 1].ravel(), columns, marks)
+        _mark_peaks(
+            responses[level - 1].ravel(),
+            responses[level].ravel(),
+            responses[level + 1].ravel(),
+            columns,
+            marks,
+        )
         for at in _marked(marks):
             y, x = divmod(at, columns)
             if not (2 <= y < rows - 2 and 2 <= x < columns - 2 and count < len(blobs)):
                 continue
             peak = responses[level, y, x]
-            finer, coarser = _highest_around(responses, level - 1, y, x), _highest_around(responses, level + 1, y, x)
-            across, down = levels[level, y, x - 1] + levels[level, y, x + 1], levels[level, y - 1, x] + levels[level, y + 1, x]
+            finer, coarser = (
+                _highest_around(responses, level - 1, y, x),
+                _highest_around(responses, level + 1, y, x),
+            )
+            across, down = (
+                levels[level, y, x - 1] + levels[level, y, x + 1],
+                levels[level, y - 1, x] + levels[level, y + 1, x],
+            )
             curvature = (4 * levels[level, y, x] - across - down) * (FIRST_BLUR * 2 ** (level / STEPS)) ** 2
             if peak > finer and peak >= coarser and peak > ROUNDNESS * curvature**2:
                 blobs[count, X] = x + summit(responses[level, y, x - 1], peak, responses[level, y, x + 1])
@@ -108,7 +120,9 @@ def _mark_peaks(finer: Floats, plane: Floats, coarser: Floats, width: int, marks
     for i in range(len(below) - 2):
         value = here[i + 1]
         before = (value > above[i]) & (value > above[i + 1]) & (value > above[i + 2]) & (value > here[i])
-        after = (value >= here[i + 2]) & (value >= below[i]) & (value >= below[i + 1]) & (value >= below[i + 2])
+        after = (
+            (value >= here[i + 2]) & (value >= below[i]) & (value >= below[i + 1]) & (value >= below[i + 2])
+        )
         marks[i] = before & after & (value > finer[i]) & (value >= coarser[i]) & (value > floor)
 
 

@@ -18,7 +18,7 @@ LENGTH = CELLS * CELLS * BINS
 MIRRORED = np.arange(LENGTH).reshape(CELLS, CELLS, BINS)[::-1, :, -np.arange(BINS)].ravel()
 """The order in which a blob's mirror image has the same values."""
 
-SIDE, SPACING = 18, 0.9
+SIDE, SPACING = 18, 0.78
 """The samples along a patch, and the distance between them in multiples of the blob's size."""
 COMPASS_SIDE, COMPASS_SPACING, COMPASS_BINS = 12, 0.9, 32
 """The same for the smaller patch that gives the direction."""

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from features.decode import Region, decode
 from features.descriptor import Floats, Pixels
 from features.keypoints import vocabulary
-from features.keypoints.detect import Effort, detect, greyscale, resized
+from features.keypoints.detection import Effort, detect, greyscale, resized
 from features.keypoints.patches import MIRRORED
 
 QUERY_SIDE = 1024
 """The longer side at which a query is decoded."""
-PLAIN = Effort(pixels=800 * 600, enlargement=2.5, blobs=1200, rival=0.7)
-STRETCHED = Effort(pixels=320 * 240, enlargement=2.0, blobs=260, rival=0.8)
+PLAIN = Effort(least_pixels=640 * 480, most_pixels=800 * 600, blobs=1200, rival=0.7)
+STRETCHED = Effort(least_pixels=240 * 180, most_pixels=320 * 240, blobs=260, rival=0.8)
 STRETCH = 1.37
 """A stretched view has one side so much longer, and the other so much shorter, as if it were seen at a slant."""
 
@@ -43,7 +43,7 @@ def views(grey: Pixels) -> list[View]:
         View(np.eye(3), places, vectors_of(histograms)),
         View(np.diag([1.0, -1, 1]), upside_down, vectors_of(histograms[:, MIRRORED])),
     ]
-    small = resized(grey, STRETCHED._replace(enlargement=1))
+    small = resized(grey, STRETCHED)
     for stretch in (STRETCH, 1 / STRETCH):
         size = np.maximum(1, np.rint(np.multiply(small.shape[::-1], (stretch, 1 / stretch))).astype(int))
         places, histograms = detect(np.asarray(cv2.resize(small, size.tolist()), np.uint8), STRETCHED)

@@ -1,6 +1,6 @@
 """The stored keypoints that are nearest to each keypoint of a query."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +49,7 @@ def scan(segment: Segment, allowed: Mask, probes: Probes, budget: int, found: Ne
     ids, starts, codes, places, rows, _ = segment
     words, ranks, halves, costs = probes
     counts, bounds, found_distances, found_ids, found_places = found
-    address = np.intp(codes.ctypes.data)
+    address: Any = np.intp(codes.ctypes.data)
     for point in range(len(words)):
         _fetch(address, starts, words, min(point + 1, len(words) - 1), budget)
         unspent = np.int64(budget)

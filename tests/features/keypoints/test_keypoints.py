@@ -6,11 +6,11 @@ from skimage import data
 
 from features.frame import Frame
 from features.keypoints import FORMAT, KEYPOINTS, STORED, vocabulary
-from features.keypoints.detect import Effort, detect
+from features.keypoints.detection import Effort, detect
 from features.keypoints.patches import MIRRORED
 from features.keypoints.sought import views
 
-AS_IT_IS = Effort(pixels=10**9, enlargement=1, blobs=300, rival=np.inf)
+AS_IT_IS = Effort(least_pixels=0, most_pixels=10**9, blobs=300, rival=np.inf)
 CAMERA = cv2.resize(data.camera(), (257, 257), interpolation=cv2.INTER_AREA)
 
 

@@ -10,12 +10,14 @@ from features.descriptor import Floats, Pixels
 from features.keypoints import blobs, patches
 from features.keypoints.scale_space import FIRST_BLUR, STEPS, octaves
 
+ENLARGEMENT = 2.5
+"""A picture that is enlarged by more than this shows no further blobs."""
+
 
 class Effort(NamedTuple):
-    pixels: int
-    """The picture is resized to this area."""
-    enlargement: float
-    """But its sides grow by no more than this factor."""
+    least_pixels: int
+    most_pixels: int
+    """A picture is resized to bring its area between these."""
     blobs: int
     """The most that are kept."""
     rival: float
@@ -48,7 +50,8 @@ def greyscale(rgb: Pixels) -> Pixels:
 
 
 def resized(grey: Pixels, effort: Effort) -> Pixels:
-    scale = min(math.sqrt(effort.pixels / grey.size), effort.enlargement)
+    area = min(max(grey.size, effort.least_pixels), effort.most_pixels)
+    scale = min(math.sqrt(area / grey.size), ENLARGEMENT)
     size = [max(1, round(side * scale)) for side in grey.shape[::-1]]
     if size == list(grey.shape[::-1]):
         return grey
