@@ -16,6 +16,7 @@ from pathlib import Path
 
 import psutil
 
+from app.cli.process import prepare_process
 from app.services.collection import Collection
 from app.services.ingest.walking import look_at
 from app.settings import Settings
@@ -108,6 +109,7 @@ def measure_watching(settings: Settings, root: Path) -> None:
 
 
 def main() -> None:
+    prepare_process()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, default=100_000)
     count = parser.parse_args().files

@@ -92,7 +92,10 @@ class Events:
                 return
             self._folders |= new
             self._recent_folders = (self._recent_folders & self._folders) | new
+            was_complete = self.is_complete
             self._start("recent", self._recent_folders)
+            if was_complete and not self.is_complete:
+                raise ChangesLost
 
     def _start(self, role: str, folders: Iterable[bytes]) -> None:
         """The former watch is heard out once the new one runs, so that nothing falls between them."""

@@ -31,7 +31,7 @@ SKIPPED_FILES = (
 
 
 def _any_of(patterns: Sequence[str]) -> re.Pattern[bytes]:
-    return re.compile("|".join(map(translate, patterns)).encode(), re.IGNORECASE)
+    return re.compile("|".join(translate(pattern.lower()) for pattern in patterns).encode())
 
 
 _SKIPPED_FOLDER = _any_of(SKIPPED_FOLDERS)
@@ -79,7 +79,7 @@ class Rules:
 
     def skips_entry(self, folder: bytes, name: bytes, *, is_folder: bool) -> bool:
         """Whether to skip one entry of a folder that is not itself skipped."""
-        by_default = bool((_SKIPPED_FOLDER if is_folder else _SKIPPED_FILE).match(name))
+        by_default = bool((_SKIPPED_FOLDER if is_folder else _SKIPPED_FILE).match(name.lower()))
         if not (is_folder or by_default or self._specs):
             return False
         path = folder.rstrip(b"/") + b"/" + name

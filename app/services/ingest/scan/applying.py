@@ -50,7 +50,7 @@ def _place(collection: Collection, placements: Sequence[Placement]) -> None:
         images.save(change.db, changed, change.revision)
         sources.forget(change.db, dropped)
         sources.put(change.db, rows)
-        gaps.retry_now(change.db, [image.id for image in changed if not image.missing])
+        gaps.retry_now(change.db, [image.id for image in placed if not image.missing])
         tell_apart(change, {each.sources[0].sha256 for each in placements if _renames(each)})
 
 

@@ -38,6 +38,10 @@ class Claimant:
         return self.sources[0].sha256
 
     @property
+    def claimed(self) -> list[File]:
+        return [self.edit] if self.edit else self.files
+
+    @property
     def is_looking(self) -> bool:
         return not (self.files or self.edit or self.is_merged)
 

@@ -50,56 +50,79 @@ def plan(
     restore_removed: bool = False,
 ) -> Plan:
     claimants, new = claim(files, sources, images)
-    names = {source.path: source.name for source in sources}
-    taken = {(found.path, file.sha256) for each in claimants for file in each.files for found in file.paths}
-    emptied = _moved_folders(claimants)
+    placer = _Placer(claimants, sources, name_of)
     result = Plan()
-
-    def place(claimant: Claimant, claimed: Sequence[File]) -> Placement:
-        members = [claimant, *claimant.merged]
-        merging = sorted(member.image for member in members if member.image)
-        image_id = merging[0].id if merging else None
-        own_paths = {image.path for image in merging}
-        present = [
-            Source(
-                found.path,
-                sha256,
-                names.get(found.path) or name_of(found.path),
-                image_id,
-                None,
-                "present",
-                found.stamp,
-            )
-            for found, sha256 in sorted(
-                ((found, file.sha256 or claimant.sha256) for file in claimed for found in file.paths),
-                key=lambda pair: (pair[0].linked, pair[0].path not in own_paths),
-            )
-        ]
-        former = [source for member in members for source in member.sources]
-        vacated = [source for source in former if source.key not in taken]
-        absent = [] if claimant.edit else _remembered(vacated, present, image_id, emptied)
-        rows = present + absent
-        dropped = list({source.key for source in vacated} - {source.key for source in rows})
-        outcome = _outcome(merging, present)
-        was_missing = bool(merging) and merging[0].missing
-        is_change = set(rows) != set(former) or outcome == "moved" or was_missing != (outcome == "missing")
-        return Placement(outcome, merging, rows, dropped, is_change)
-
     for claimant in claimants:
-        claimed = claimant.files or ([claimant.edit] if claimant.edit else [])
-        if claimant.is_merged or (claimant.sources[0].copy_id and not claimed):
-            continue
-        if claimant.edit and not claimant.edit.readable:
+        former, claimed = claimant.sources[0], claimant.claimed
+        is_copy_of_a_gone_file = former.copy_id and not claimed
+        cannot_be_judged = claimant.edit and not claimant.edit.readable
+        if claimant.is_merged or is_copy_of_a_gone_file or cannot_be_judged:
             continue
         if claimant.image and claimant.edit:
-            result.readings.append(Reading(claimant.edit.paths, replaces=claimant.sources[0]))
+            result.readings.append(Reading(claimant.edit.paths, replaces=former))
         elif not claimant.image and restore_removed and any(file.readable for file in claimed):
-            result.restored.append(claimant.sources[0].key)
+            result.restored.append(former.key)
             new += claimed
-        elif (placement := place(claimant, claimed)).sources:
+        elif (placement := placer.place(claimant)).sources:
             result.placements.append(placement)
     result.readings += [Reading(file.paths) for file in new if file.readable]
     return result
+
+
+class _Placer:
+    """Works out a claimant's rows, which depend a little on what all the others have claimed."""
+
+    def __init__(
+        self, claimants: Sequence[Claimant], sources: Sequence[Source], name_of: Callable[[bytes], str]
+    ) -> None:
+        self._name_of = name_of
+        self._names = {source.key: source.name for source in sources}
+        self._taken = {
+            (found.path, file.sha256) for each in claimants for file in each.files for found in file.paths
+        }
+        self._moved_folders = _moved_folders(claimants)
+
+    def place(self, claimant: Claimant) -> Placement:
+        members = [claimant, *claimant.merged]
+        images = sorted(member.image for member in members if member.image)
+        image_id = images[0].id if images else None
+        former = [source for member in members for source in member.sources]
+        vacated = [source for source in former if source.key not in self._taken]
+
+        present = self._present(claimant, images, image_id)
+        absent = [] if claimant.edit else self._absent(vacated, present, image_id)
+        rows = present + absent
+        dropped = {source.key for source in vacated} - {source.key for source in rows}
+        outcome = _outcome(images, present)
+        was_missing = bool(images) and images[0].missing
+        is_change = set(rows) != set(former) or outcome == "moved" or was_missing != (outcome == "missing")
+        return Placement(outcome, images, rows, list(dropped), is_change)
+
+    def _present(
+        self, claimant: Claimant, images: Sequence[Whereabouts], image_id: int | None
+    ) -> list[Source]:
+        """A real file goes before a link, and then the path that the image already has."""
+        own_paths = {image.path for image in images}
+        paths = [(found, file.sha256 or claimant.sha256) for file in claimant.claimed for found in file.paths]
+        rows = []
+        for found, sha256 in sorted(paths, key=lambda pair: (pair[0].linked, pair[0].path not in own_paths)):
+            name = self._names.get((found.path, sha256)) or self._name_of(found.path)
+            rows.append(Source(found.path, sha256, name, image_id, None, "present", found.stamp))
+        return rows
+
+    def _absent(
+        self, vacated: Sequence[Source], present: Sequence[Source], image_id: int | None
+    ) -> list[Source]:
+        """The paths to which a file may return. One that was seen to be renamed will not."""
+        renamed = {source.stamp.kept_by_renaming for source in present}
+        rows = []
+        for source in vacated:
+            if source.stamp.kept_by_renaming not in renamed:
+                was_left_behind = source.state == "deleted" or parent(source.path) in self._moved_folders
+                rows.append(
+                    source._replace(image_id=image_id, state="deleted" if was_left_behind else "absent")
+                )
+        return rows
 
 
 def _outcome(images: Sequence[Whereabouts], present: Sequence[Source]) -> Outcome:
@@ -110,21 +133,6 @@ def _outcome(images: Sequence[Whereabouts], present: Sequence[Source]) -> Outcom
     if not present:
         return "missing"
     return "known" if present[0].path == images[0].path else "moved"
-
-
-def _remembered(
-    vacated: Sequence[Source], present: Sequence[Source], image_id: int | None, emptied: set[bytes]
-) -> list[Source]:
-    """The paths to which a file may return. One that was seen to be renamed will not."""
-    renamed = {source.stamp.kept_by_renaming for source in present}
-    return [
-        source._replace(
-            image_id=image_id,
-            state="deleted" if source.state == "deleted" or parent(source.path) in emptied else "absent",
-        )
-        for source in vacated
-        if source.stamp.kept_by_renaming not in renamed
-    ]
 
 
 def _moved_folders(claimants: Sequence[Claimant]) -> set[bytes]:

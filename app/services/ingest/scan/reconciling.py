@@ -6,22 +6,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from sqlalchemy import Connection
-
 from app.services.collection import Collection
 from app.services.ingest.scan import pruning
 from app.services.ingest.scan.applying import apply
-from app.services.ingest.scan.copying import plan_copies
-from app.services.ingest.scan.plan import Placement, Plan, Reading, plan
-from app.services.ingest.scan.reading import PAST_A_LIMIT
+from app.services.ingest.scan.finding import find_for_copying, find_in_place
+from app.services.ingest.scan.plan import Plan, Reading
 from app.services.ingest.scan.scope import Options, Scope, lies_in
-from app.services.ingest.scan.survey import survey
 from app.services.ingest.scan.tally import Tally
-from app.services.ingest.walking import Listing, walk
-from app.store import refusals, sources
-from app.store.refusals import Refusal
+from app.services.ingest.walking import Listing
+from app.store import refusals
 from app.store.sources import Source
-from features.decode import READING
 
 
 class Reconciled(NamedTuple):
@@ -33,31 +27,8 @@ def reconcile(collection: Collection, scope: Scope, options: Options, tally: Tal
     """Counts every file but those that are left to read."""
     with _one_at_a_time(collection, tally):
         with collection.database.reading() as db:
-            recorded = (sources.under if options.in_place else sources.of_copies_under)(db, scope.starts)
-            listing = walk(
-                scope.walk_starts() if options.in_place else scope.starts, scope.rules, on_folder=tally.go_on
-            )
-            refused, outdated = _refusals(db, scope, options, listing)
-            if options.in_place:
-                seen = survey(
-                    db,
-                    scope,
-                    recorded,
-                    listing,
-                    set(refused),
-                    tally.go_on,
-                    with_removed=options.restore_removed,
-                )
-                planned = plan(
-                    seen.files,
-                    seen.sources,
-                    seen.images,
-                    scope.name_of,
-                    restore_removed=options.restore_removed,
-                )
-                removed_count = seen.removed_count
-            else:
-                planned, removed_count = plan_copies(recorded, listing, set(refused)), 0
+            findings = (find_in_place if options.in_place else find_for_copying)(db, scope, options, tally)
+        listing, planned, refused, outdated, removed_count = findings
         starts = set(scope.starts)
         missing = [
             each
@@ -99,28 +70,13 @@ def _one_at_a_time(collection: Collection, tally: Tally) -> Iterator[None]:
         time.sleep(0.05)
 
 
-def _refusals(
-    db: Connection, scope: Scope, options: Options, listing: Listing
-) -> tuple[dict[bytes, Refusal], list[bytes]]:
-    """Those that still hold, and the paths of the others. A limit may have been raised since."""
-    holding, outdated = {}, []
-    for refusal in refusals.under(db, scope.starts):
-        found = listing.files.get(refusal.path)
-        is_final = refusal.reading == READING and (options.routine or refusal.kind != PAST_A_LIMIT)
-        if found and is_final and refusal.stamp.shows_no_change(found.stamp):
-            holding[refusal.path] = refusal
-        else:
-            outdated.append(refusal.path)
-    return holding, outdated
-
-
 def _count_placed(
     tally: Tally, planned: Plan, listing: Listing, refused_count: int, removed_count: int
 ) -> None:
     def listed(rows: Sequence[Source]) -> int:
         return sum(row.state == "present" and row.path in listing.files for row in rows)
 
-    placements: Sequence[Placement] = planned.placements
+    placements = planned.placements
     moved = sum(listed(each.sources[:1]) for each in placements if each.outcome == "moved")
     removed_count += sum(listed(each.sources) for each in placements if each.outcome == "removed")
     to_read = sum(found.path in listing.files for reading in planned.readings for found in reading.paths)

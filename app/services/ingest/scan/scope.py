@@ -31,6 +31,10 @@ class Options:
     routine: bool = False
     """Whether nobody asked for this scan. It lets new files settle, and does not repeat earlier complaints."""
 
+    @property
+    def is_service(self) -> bool:
+        return self.watched_since_ns is not None
+
 
 @dataclass(frozen=True)
 class Scope:

@@ -12,7 +12,7 @@ import pytest
 
 from app.errors import NotFound, OriginalMissing, StorageFull
 from app.services.collection import Collection
-from app.services.ingest.scan import applying, reading, reconciling
+from app.services.ingest.scan import applying, finding, reading
 from app.settings import Settings
 from app.store.database import Database
 from app.store.migrating import migrate
@@ -63,7 +63,7 @@ def test_a_refused_file_is_tried_again_once_it_or_decoding_changes(library, root
     (root / "1.jpg").write_bytes(photo(7)[:900])
     assert library.scan() == library.scan(prune=True) == {"known": 2, "skipped": 1}
     assert len(decoded) == 1
-    for module in (reading, reconciling):
+    for module in (reading, finding):
         monkeypatch.setattr(module, "READING", "next")
     library.scan()
     assert len(decoded) == 2

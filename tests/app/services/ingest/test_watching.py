@@ -8,7 +8,7 @@ import pytest
 import watchfiles
 
 from app.services.ingest import keeper, watching
-from app.services.ingest.scan import reading, reconciling
+from app.services.ingest.scan import finding, reading
 from app.settings import Settings
 from tests.support import servers
 from tests.support.chores import add_paths
@@ -39,9 +39,9 @@ def until(service, *names):
 def test_changes_are_followed_without_a_whole_scan(sqlite_settings, root, monkeypatch):
     with serving(sqlite_settings, root) as service:
         before = until(service, "1.jpg", "2.jpg", "3.jpg")
-        walked, walk = [], reconciling.walk
+        walked, walk = [], finding.walk
         monkeypatch.setattr(
-            reconciling, "walk", lambda starts, *a, **k: walked.extend(starts) or walk(starts, *a, **k)
+            finding, "walk", lambda starts, *a, **k: walked.extend(starts) or walk(starts, *a, **k)
         )
 
         put(root, {"new/deep/4.jpg": 4, "saving.jpg": 9, ".thumbnails/5.jpg": 5})
