@@ -34,6 +34,8 @@ class Ranking:
     metric_version: str
     session_id: str | None = None
     round: int | None = None
+    remaining: float | None = None
+    """About how many relevant images a session has yet to find."""
 
 
 def run_search(view: View, extractor: Extractor, search: Search) -> Ranking:

@@ -17,5 +17,6 @@ def ranking_fields(ranking: Ranking, shape_image: Callable[[Image], Mapping[str,
         "weights": ranking.weights,
         "session_id": ranking.session_id,
         "round": ranking.round,
+        "remaining": ranking.remaining,
         "metric_version": ranking.metric_version,
     }

@@ -1,0 +1,1 @@
+"""Learning a tag from its images and its refusals."""
