@@ -27,6 +27,7 @@ RANKING: dict[str, Any] = {
     "weights": {"color_histogram": 0.75, "gabor": 0.25},
     "session_id": "mJ1c0Zq8xVw3kR7tYb2NfA",
     "round": 1,
+    "remaining": None,
     "metric_version": "3c5e9a71b204",
 }
 
@@ -61,6 +62,7 @@ class Ranking(TypedDict):
     weights: dict[str, float]
     session_id: str | None
     round: int | None
+    remaining: float | None
     metric_version: str
 
 

@@ -10,7 +10,7 @@ import orjson
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, exc, func, insert, select, update
 
 from app.errors import Conflict, unknown_image
-from app.store import file_uses
+from app.store import file_uses, refused_tags
 from app.store.database import batches
 from app.store.tables.collection import tombstones
 from app.store.tables.columns import now
@@ -113,6 +113,7 @@ def add(db: Connection, image: Image, revision: int) -> Image:
 
 def save(db: Connection, changed: Iterable[Image], revision: int) -> None:
     rows = [_row(image) | {"image_id": image.id, "revision": revision} for image in changed]
+    refused_tags.overrule(db, {row["image_id"]: row["tags"] for row in rows})
     try:
         if rows:
             db.execute(_UPDATE, rows)
