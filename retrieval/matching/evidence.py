@@ -18,8 +18,8 @@ PINNED = (1.6, 3.0)
 """How many times worse it fits anywhere else. An edge, or a line of small print, fits as well all along itself."""
 DETAILED = (0.4, 1.2)
 """Contrast."""
-ASTRAY = 2.3
-"""A window that has slid by more pixels than this does not agree."""
+ASTRAY = (1.5, 2.7)
+"""Pixels that it has slid by. Some are allowed, since a solid thing or a bent print fits no homography."""
 LOOSE = 0.25
 """The worth of a window that agrees but is not pinned."""
 ONE_SIDED = 0.2
@@ -69,7 +69,7 @@ def _weighed(windows: Windows, inside: Floats) -> tuple[Floats, Floats, Floats]:
                 _ramp(contrasts[row, column, 1], DETAILED),
             )
             both, one = weight * min(ours, theirs), weight * abs(ours - theirs)
-            in_place = max(abs(shifts[row, column, 0]), abs(shifts[row, column, 1])) < ASTRAY
+            in_place = 1 - _ramp(max(abs(shifts[row, column, 0]), abs(shifts[row, column, 1])), ASTRAY)
             alike = _ramp(likeness, ALIKE) * in_place
             pinned = _ramp((1 - rivals[row, column]) / (1.01 - min(likeness, 1)), PINNED)
             support[row, column] = (both + ONE_SIDED * one) * alike * (LOOSE + (1 - LOOSE) * pinned)

@@ -26,8 +26,9 @@ SETTLED = 1.0
 
 PROOF = 6.0
 """The least windows of proof, times the agreement. A simple shape that two pictures both happen to hold gives fewer."""
-WHOLE = 0.37
-"""The least agreement, times the share of the smaller picture that the overlap covers."""
+WEIGHTS, WHOLE = (3.0, 10.0), (0.56, 0.37)
+"""The least agreement over the smaller picture, for a weak proposal and a strong one. Two things of much the same
+outline agree about as well as a copy that is partly covered, but far fewer of their keypoints do."""
 PATTERN, ALL = 0.12, 0.8
 """Pictures of less rarity than the first are a mere pattern, and must share the second of their areas."""
 PIECE, SQUAT, PIECE_RARITY = 0.82, 0.42, 0.75
@@ -61,7 +62,7 @@ def proved(query: Query, stored: Picture, proposal: Proposal) -> Match | None:
     whole = _aligned(query, stored, to_query, is_negative, geometry.rectangle(stored.size))
     if whole is None:
         return None
-    if _is_whole(whole):
+    if _is_whole(whole, proposal.weight):
         return _match(proposal.image, query, stored, whole)
     core = _core(whole)
     if core is None:
@@ -94,9 +95,10 @@ def _aligned(
     return best
 
 
-def _is_whole(found: Aligned) -> bool:
+def _is_whole(found: Aligned, weight: float) -> bool:
     is_distinct = found.rarity >= PATTERN or min(found.shares) >= ALL
-    return found.is_proved and is_distinct and found.evidence.agreement * max(found.shares) ** 1.5 >= WHOLE
+    agreement = found.evidence.agreement * max(found.shares) ** 1.5
+    return found.is_proved and is_distinct and bool(agreement >= np.interp(weight, WEIGHTS, WHOLE))
 
 
 def _core(found: Aligned) -> Doubles | None:

@@ -50,6 +50,12 @@ def search(
         match = None if file is None else proved(query, Picture.read(file), proposal)
         if match is None:
             failures += STRONG_FAILURE if proposal.weight >= STRONG else 1
-        elif earlier is None or match.score > earlier.score:
+        elif earlier is None or _merit(match) > _merit(earlier):
             found[proposal.image], weights[proposal.image], failures = match, proposal.weight, 0
     return sorted(found.values(), key=Match.rank)
+
+
+def _merit(match: Match) -> float:
+    """A symmetric thing fits in several ways. Of those that fit alike, upright and unmirrored is likeliest."""
+    is_upright = match.transform[0, 0] > 0 and match.transform[1, 1] > 0
+    return match.score * (1.01 if is_upright else 1)

@@ -118,6 +118,24 @@ def test_a_drawing_matches_only_itself():
     assert set(search(drawings[3][20:, 40:].copy(), drawings)) == {4}
 
 
+def vase(seed):
+    """A plain and symmetric product on white. All have the same stopper."""
+    rng, (y, x) = np.random.default_rng(seed), np.mgrid[:400, :400]
+    radii = cv2.GaussianBlur(np.interp(y, np.linspace(60, 350, 6), rng.uniform(25, 100, 6)), (0, 0), 12)
+    grey = np.where((abs(x - 199.5) < radii) & (y > 60) & (y < 350), rng.integers(60, 180), 250).astype(
+        np.uint8
+    )
+    grey[45:63, 185:215] = 50
+    return cv2.GaussianBlur(grey, (0, 0), 0.7)
+
+
+def test_a_plain_product_matches_only_itself_and_is_not_called_mirrored():
+    vases = [vase(seed) for seed in range(16)]
+    for n in (0, 3, 6):
+        found = search(cv2.resize(vases[n], (150, 150), interpolation=cv2.INTER_AREA), vases)
+        assert [(match.image, match.mirrored) for match in found.values()] == [(n + 1, False)]
+
+
 def test_a_solid_thing_matches_from_another_viewpoint():
     left, right = (keypoints.greyscale(view) for view in data.stereo_motorcycle()[:2])
     assert set(search(left, [photo("coffee"), right])) == {2}
