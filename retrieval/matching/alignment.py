@@ -12,7 +12,12 @@ from retrieval.matching import geometry
 from retrieval.matching.windows import PITCH, Windows, compared, detail
 from retrieval.metric import Doubles, Floats
 
-LEAST_PIXELS = 56 * 56
+LEAST_PIXELS, MOST_PIXELS = 56 * 56, 160 * 128
+"""The area of a comparison."""
+SMALLEST_OVERLAP = 100
+"""In the pixels of either picture."""
+STEEPEST = 4
+"""How many times farther away one end of the overlap may be than the other."""
 ENLARGEMENT = 1.3
 """How much finer than the coarser picture a comparison may be."""
 
@@ -61,21 +66,21 @@ class Comparison(NamedTuple):
 
 
 def compare(
-    query: Picture, stored: Picture, to_query: Doubles, is_negative: bool, pixels: int, within: Doubles
+    query: Picture, stored: Picture, to_query: Doubles, is_negative: bool, within: Doubles
 ) -> Comparison | None:
-    """Compare the polygon `within` of the stored picture at about `pixels`. None if the fit is not a sane one."""
+    """Compare the polygon `within` of the stored picture. None if the fit is not a sane one."""
     overlap = geometry.clipped(within, geometry.edges(query.size, to_query))
     area = geometry.area(overlap)
-    if area * stored.side**2 < 100:
+    if area * stored.side**2 < SMALLEST_OVERLAP:
         return None
     depths = overlap @ to_query[2, :2] + to_query[2, 2]
     zoom = math.sqrt(geometry.area(geometry.moved(overlap, to_query)) / area)
-    if depths.max() > 4 * depths.min() or area * (zoom * query.side) ** 2 < 100:
+    if depths.max() > STEEPEST * depths.min() or area * (zoom * query.side) ** 2 < SMALLEST_OVERLAP:
         return None
     low, extent = overlap.min(axis=0), np.ptp(overlap, axis=0)
     resolution = min(stored.side, zoom * query.side)
     finest = area * (ENLARGEMENT * resolution) ** 2
-    step = math.sqrt(max(area, extent.prod() / 3) / max(LEAST_PIXELS, min(pixels, finest)))
+    step = math.sqrt(max(area, extent.prod() / 3) / max(LEAST_PIXELS, min(MOST_PIXELS, finest)))
     columns, rows = (PITCH * max(3, round(length / step / PITCH)) for length in extent)
     steps = extent / (columns, rows)
     canvas = geometry.scaling(steps[0], steps[1], low + steps / 2)

@@ -21,9 +21,12 @@ from retrieval.scan.snapshot import CHECKSUMS, DamagedSnapshot
 GROWTH = 4
 """A segment joins the ones after it unless it is this many times their size, so that there are always few."""
 WORDS_TRIED = 16
-CODES_READ, LISTS_READ, LEAST_READ = 3000, 2, 1024
-"""Each keypoint of a query reads so many codes in all, or so many lists of the mean length if that is more, and at
-least so many in each segment. A few words, such as those of a plain edge, have lists a hundred times that length."""
+CODES_READ = 3000
+"""By each keypoint of a query, in all. A few words, such as those of a plain corner, have far longer lists."""
+LISTS_READ = 2
+"""In a large index, it reads the codes of so many lists of the mean length instead."""
+LEAST_READ = 1024
+"""In each segment, so that a small and recent one is read in full."""
 NEARER = 55
 """Neighbours must be so much nearer for each tenfold growth past a thousand images, since chance brings more."""
 NARROWEST = 1 / 8

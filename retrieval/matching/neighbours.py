@@ -18,7 +18,9 @@ SURE_COST = 75
 """About what a sure bit that differs adds to the distance, with the unsure ones that come with it."""
 OPENING = 64
 """Going to another list takes as long as reading so many codes."""
-FETCHED, CODES_IN_A_LINE = 128, 16
+FETCHED = 128
+"""So many codes of a list are loaded ahead. The processor follows on from there by itself."""
+CODES_IN_A_LINE = 16
 
 
 class Neighbours(NamedTuple):
@@ -33,13 +35,13 @@ class Neighbours(NamedTuple):
 
     @classmethod
     def empty(cls, keypoints: int, most: int, farthest: int) -> Self:
-        counts, bounds, shape = (
-            np.zeros(keypoints, np.int64),
-            np.full(keypoints, farthest),
-            (keypoints, 2 * most),
-        )
+        shape = keypoints, 2 * most
         return cls(
-            counts, bounds, np.empty(shape, np.int16), np.empty(shape, np.int64), np.empty(shape, np.uint32)
+            counts=np.zeros(keypoints, np.int64),
+            bounds=np.full(keypoints, farthest),
+            distances=np.empty(shape, np.int16),
+            ids=np.empty(shape, np.int64),
+            places=np.empty(shape, np.uint32),
         )
 
 

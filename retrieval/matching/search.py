@@ -15,8 +15,10 @@ NEIGHBOURS, BALLOTS, PROPOSALS = 24, 1000, 120
 """The least that each stage hands on. They grow with the matches asked for."""
 STRONG = 5.0
 """Chance seldom gives a proposal this weight, so to fail with it tells little about the next."""
-PATIENCE, STRONG_FAILURE = 10.0, 0.2
-"""The search ends after so many failures in a row, of which a strong proposal's counts as the second."""
+STRONG_FAILURE = 0.2
+"""What such a failure counts as."""
+PATIENCE = 10.0
+"""The search ends after so many failures in a row."""
 SPARE = 5
 """Matches to prove beyond those asked for, since weights only roughly foretell scores."""
 RIVAL = 0.5

@@ -52,7 +52,8 @@ class KeypointIndexer:
         return index.without(np.array(changes.removed, np.int64))
 
     def needs_snapshot(self, index: KeypointIndex, *, tidy: bool) -> bool:
-        return index.recent_rows > FEW_ROWS or (tidy and index.stale_rows > 0)
+        is_slow = index.recent_rows > max(FEW_ROWS, len(index) // 64)
+        return is_slow or (tidy and index.stale_rows > 0)
 
     def agrees(self, db: Connection, index: KeypointIndex, later: Changes) -> bool:
         unsettled = np.array([*later.changed, *later.removed], np.int64)

@@ -81,11 +81,12 @@ def find_matches(view: View, extractor: Extractor, subject: Subject, asked: Matc
     found: dict[int, Match] = {}
 
     def strongest(count: int, among: Mask) -> Neighbours:
-        best = search(index, query, words.centres, words.spreads, max(count, FEWEST), thumbnail_of, among)[
-            :count
-        ]
+        proved = search(index, query, words.centres, words.spreads, max(count, FEWEST), thumbnail_of, among)
+        best = proved[:count]
         found.update((match.image, match) for match in best)
-        return Neighbours(np.array([match.image for match in best], np.int64), np.zeros(len(best)))
+        return Neighbours(
+            np.array([match.image for match in best], np.int64), np.array([1 - m.score for m in best])
+        )
 
     groupings = by_field(view, asked.group_by, own_ids)
     kept = best_of_groups(strongest, asked.offset + asked.k, allowed, groupings).ids.tolist()

@@ -118,3 +118,12 @@ def test_a_damaged_snapshot_is_refused(tmp_path, name, damage):
     damage(tmp_path / name)
     with pytest.raises(DamagedSnapshot):
         KeypointIndex.read(tmp_path)
+
+
+def test_a_crowded_word_is_read_only_so_far_unless_a_filter_narrows_the_search(monkeypatch):
+    monkeypatch.setattr(indexing, "CODES_READ", 100)
+    monkeypatch.setattr(indexing, "LEAST_READ", 100)
+    index = with_images(KeypointIndex(), dict.fromkeys(range(1, 501), 7))
+    assert holders_of(index, 7, most=500) == list(range(1, 101))
+    assert holders_of(index, 7, allowed=np.arange(501) == 500) == [500]
+    assert 501 in holders_of(with_images(index, {501: 7}), 7, most=500)
