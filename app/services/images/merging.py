@@ -13,7 +13,7 @@ from app.services.file_store import FileStore
 from app.services.images.details import labelled
 from app.services.images.editing import find_all
 from app.services.inputs import ImageId, Strict
-from app.store import classifiers, images, sessions, values
+from app.store import classifiers, images, refused_tags, sessions, values
 from app.store.images import Image
 
 
@@ -62,6 +62,7 @@ def merge_into(change: Change, keeper: Image, others: Sequence[Image]) -> Image:
     for other in others:
         sessions.replace_image(change.db, other.id, keeper.id)
     classifiers.replace_images(change.db, {other.id: keeper.id for other in others})
+    refused_tags.inherit(change.db, keeper.id, [other.id for other in others])
     _inherit_supplied_values(change, keeper, others)
     for other in others:
         images.remove(change.db, other, change.revision)
