@@ -7,7 +7,7 @@ import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 from pathlib import Path
 
@@ -16,11 +16,10 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.duplicates.collection import add_in_place, scratch_collection
-from benchmarks.duplicates.edits import COPIES, OTHER_PICTURES
+from benchmarks.duplicates.edits import COPIES, OTHER_PICTURES, Edit
 from features.decode import decode
 
 PHASH_BITS = (6, 10)
-EDITS = COPIES | OTHER_PICTURES
 RELEASED = """
 import json, sys, numpy, pathlib
 from features.decode import decode
@@ -38,12 +37,12 @@ def files(folder: Path) -> list[Path]:
     return sorted(path.absolute() for path in folder.rglob("*") if path.is_file())
 
 
-def write_edits(photos: Sequence[Path], folder: Path) -> list[Path]:
+def write_edits(photos: Sequence[Path], edits: dict[str, Edit], folder: Path) -> list[Path]:
     paths = []
     for number, path in enumerate(photos):
         with Image.open(path) as file:
             photo = file.convert("RGB")
-        for name, edit in EDITS.items():
+        for name, edit in edits.items():
             paths.append(folder / f"{number} {name}")
             paths[-1].write_bytes(edit(photo))
     return paths
@@ -74,35 +73,55 @@ def pairs_among(labels: np.ndarray) -> list[tuple[int, int]]:
     return [pair for label in shared[counts > 1] for pair in combinations(np.flatnonzero(labels == label), 2)]
 
 
-def run(photos: Path, others: list[Path], most: int | None, released: Path | None, pairs: bool) -> None:
-    everything = files(photos)
-    edited = [everything[n] for n in np.sort(np.random.default_rng(0).permutation(len(everything))[:most])]
-    unedited = edited + [path for folder in others for path in files(folder) if path not in edited]
+def measure(
+    edited: list[Path], others: list[Path], edits: dict[str, Edit], released: Path | None
+) -> tuple[dict[str, np.ndarray], dict[str, list[tuple[int, int]]]]:
+    """By method, how many results of each edit are grouped with their originals, and the other pairs."""
+    unedited = edited + others
     with tempfile.TemporaryDirectory() as folder:
-        paths = unedited + write_edits(edited, Path(folder))
+        paths = unedited + write_edits(edited, edits, Path(folder))
         labels = {"Lookalike": our_labels(paths, Path(folder, "collection"))}
         if released:
             labels["0.1.0"] = released_labels(paths, released)
         hashes = np.array([phash(path) for path in paths], np.uint64)
 
     originals = np.arange(len(edited))[:, None]
-    edits = np.arange(len(unedited), len(paths)).reshape(len(edited), len(EDITS))
-    grouped = {method: (each[edits] == each[originals]).sum(axis=0) for method, each in labels.items()}
-    other_pairs = {method: len(pairs_among(each[: len(unedited)])) for method, each in labels.items()}
-    apart = np.concatenate([np.bitwise_count(hashes[:n] ^ hashes[n]) for n in range(len(unedited))])
+    results = np.arange(len(unedited), len(paths)).reshape(len(edited), len(edits))
+    grouped = {method: (each[results] == each[originals]).sum(axis=0) for method, each in labels.items()}
+    pairs = {method: pairs_among(each[: len(unedited)]) for method, each in labels.items()}
     for bits in PHASH_BITS:
-        grouped[f"pHash {bits}"] = (np.bitwise_count(hashes[edits] ^ hashes[originals]) <= bits).sum(axis=0)
-        other_pairs[f"pHash {bits}"] = int((apart <= bits).sum())
+        grouped[f"pHash {bits}"] = (np.bitwise_count(hashes[results] ^ hashes[originals]) <= bits).sum(axis=0)
+        pairs[f"pHash {bits}"] = [
+            (earlier, later)
+            for later in range(len(unedited))
+            for earlier in np.flatnonzero(np.bitwise_count(hashes[:later] ^ hashes[later]) <= bits)
+        ]
+    return grouped, pairs
 
+
+def print_row(title: str, cells: Iterable[object]) -> None:
+    print(f"{title:34}", *(f"{cell:>10}" for cell in cells), flush=True)
+
+
+def print_edits(edits: dict[str, Edit], grouped: dict[str, np.ndarray], title: str) -> None:
+    print_row("", grouped)
+    for number, name in enumerate(edits):
+        print_row(name, (counts[number] for counts in grouped.values()))
+    print_row(title, (counts.sum() for counts in grouped.values()))
+
+
+def run(photos: Path, others: list[Path], most: int | None, released: Path | None, pairs: bool) -> None:
+    everything = files(photos)
+    edited = [everything[n] for n in np.sort(np.random.default_rng(0).permutation(len(everything))[:most])]
+    rest = [path for folder in others for path in files(folder) if path not in edited]
+    unedited = edited + rest
+
+    found, other_pairs = measure(edited, rest, COPIES, released)
+    print_edits(COPIES, found, f"Copies found, of {len(edited) * len(COPIES)}")
+    print_row(f"Other pairs, among {len(unedited)} images", map(len, other_pairs.values()))
     if pairs:
-        for one, other in pairs_among(labels["Lookalike"][: len(unedited)]):
-            print(paths[one], paths[other])
-    found = {method: int(counts[: len(COPIES)].sum()) for method, counts in grouped.items()}
-    false = {method: int(counts[len(COPIES) :].sum()) for method, counts in grouped.items()}
-    rows = [[edit, *(counts[n] for counts in grouped.values())] for n, edit in enumerate(EDITS)]
-    rows.insert(len(COPIES), [f"Copies found, of {len(edited) * len(COPIES)}", *found.values()])
-    rows.append([f"Wrongly grouped, of {len(edited) * len(OTHER_PICTURES)}", *false.values()])
-    rows.append([f"Other pairs, among {len(unedited)} images", *other_pairs.values()])
-    for title, *cells in [["", *grouped], *rows]:
-        print(f"{title:34}", *(f"{cell:>10}" for cell in cells))
-    print(json.dumps({"found": found, "wrongly_grouped": false, "other_pairs": other_pairs}))
+        for one, other in other_pairs["Lookalike"]:
+            print(unedited[one], unedited[other])
+    # These get a collection of their own, since a small copy is as much a copy of them as of its original.
+    false, _ = measure(edited, [], OTHER_PICTURES, released)
+    print_edits(OTHER_PICTURES, false, f"Wrongly grouped, of {len(edited) * len(OTHER_PICTURES)}")

@@ -18,8 +18,8 @@ CROWD = 48
 STANDING_OUT, NEAREST_STANDING_OUT = 0.35, 0.75
 """A leader stands out within this share of the crowd's distance, and the nearest within this of the second's."""
 MOST_FITS, MOST_FITS_IN_A_CROWD = 16, 4
-ALWAYS_TRIED, CLOSE = 3, 0.3
-"""Past the nearest few, only a close leader is tried, as one of several forms of the same layout would be."""
+ALWAYS_TRIED, CLOSE, AS_NEAR = 3, 0.3, 1.2
+"""Past the first few, a leader is tried if it is close, or about as near as the nearest, as variants are."""
 MOST_FAILED_PROOFS = 4
 
 
@@ -67,10 +67,12 @@ def place(
 
 
 def _worth_trying(proposals: list[Proposal]) -> list[Proposal]:
+    if len(proposals) <= ALWAYS_TRIED:
+        return proposals
     if len(proposals) < CROWD:
-        return proposals[:ALWAYS_TRIED] + [
-            each for each in proposals[ALWAYS_TRIED:MOST_FITS] if each.distance < CLOSE
-        ]
+        reach = max(CLOSE, AS_NEAR * proposals[0].distance)
+        further = [proposal for proposal in proposals[ALWAYS_TRIED:MOST_FITS] if proposal.distance < reach]
+        return proposals[:ALWAYS_TRIED] + further
     nearest, second, *_, farthest = proposals
     near = [proposal for proposal in proposals if proposal.distance <= STANDING_OUT * farthest.distance]
     if not near and nearest.distance <= NEAREST_STANDING_OUT * second.distance:
