@@ -1,6 +1,6 @@
 """Fit the classical features' reference scales and default weights on folders of class subfolders.
 
-    python -m benchmarks.calibrate FOLDER...
+    python -m benchmarks.calibrate FOLDER... --objects FOLDER...
 
 It prints precision on classes that the fit did not see, then fits on all and rewrites features/calibration.
 """
@@ -12,26 +12,31 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import softmax
 
 from app.errors import Invalid
-from app.evaluation.labelled import read_folder
+from app.evaluation.labelled import read_folder, read_frame
+from benchmarks.variations import close_up
+from benchmarks.weighting import Sample, fit_likeness, fit_weights
 from features.color.histogram import COLOR_HISTOGRAM
 from features.descriptor import Floats
-from features.reference import CALIBRATION, Doubles, Reference, Whitening, calibration_file
+from features.frame import Frame
+from features.reference import CALIBRATION, Doubles, Reference, Whitening, calibration_file, object_likeness
 from features.registry import CLASSICAL
+from features.subject.background import BACKGROUND
+from features.subject.outline import OUTLINE
+from features.texture.covariance import COVARIANCE
 from retrieval.metric import Ids, Mask
 
-UNWHITENED = {COLOR_HISTOGRAM}
-"""A search by colours needs the plain distance between histograms, as a pure colour is like no photo."""
-SHRINKAGE = 0.2
+UNWHITENED = {COLOR_HISTOGRAM, BACKGROUND}
+"""A search by colours needs the plain distance between histograms, as a pure colour is like no photo.
+The background's few components would lose their meaning if their length were evened out."""
+SHRINKAGE = 0.1
 """How far the within-class covariance is pulled towards a sphere, in mean variances."""
 SATURATION = 2.0
 """The deviations from the centre at which a component starts to saturate."""
 VARIANCE_FLOOR = 0.01
-PRIOR_STRENGTH = 0.1
-"""How firmly each weight is held near the feature's share of the components."""
+PRIOR_FACTORS = {OUTLINE: (0.05, 1.5), COLOR_HISTOGRAM: (0.4, 0.4), COVARIANCE: (1.4, 1.4)}
+"""A weight is held near the feature's share of the components, times these for scenes and for objects."""
 SAMPLE = 1000
 PAGE = 20
 
@@ -40,20 +45,29 @@ PAGE = 20
 class Labelled:
     features: list[Floats]
     """Each feature's transformed values, shape (images, components)."""
+    close_ups: Floats
+    """The `background` of a small part of each image. Those of scenes stand for textures."""
     labels: Ids
+    of_objects: bool
 
     def only(self, images: Mask | Ids) -> "Labelled":
-        return Labelled([rows[images] for rows in self.features], self.labels[images])
+        features = [rows[images] for rows in self.features]
+        return Labelled(features, self.close_ups[images], self.labels[images], self.of_objects)
 
     def vectors(self, references: Sequence[Reference]) -> list[Floats]:
         return [reference.scaled(rows) for reference, rows in zip(references, self.features, strict=True)]
 
 
-def read(folder: Path) -> Labelled:
+def read(folder: Path, of_objects: bool) -> Labelled:
     images = read_folder(folder, CLASSICAL)
-    return Labelled([d.transform(images.values[d.name]) for d in CLASSICAL], images.labels).only(
-        np.argsort(images.names)
-    )
+    features = [d.transform(images.values[d.name]) for d in CLASSICAL]
+    close_ups = read_close_ups(images.paths)
+    return Labelled(features, close_ups, images.labels, of_objects).only(np.argsort(images.names))
+
+
+def read_close_ups(paths: Sequence[Path]) -> Floats:
+    rng = np.random.default_rng(0)
+    return np.array([BACKGROUND.extract(Frame(close_up(read_frame(path).picture, rng))) for path in paths])
 
 
 def floored(variances: Doubles) -> Doubles:
@@ -90,45 +104,32 @@ def squared_distances(vectors: Floats) -> Floats:
     return np.asarray(lengths[:, None] + lengths - 2 * vectors @ vectors.T)
 
 
-def neighbour_loss(parts: Floats, labels: Ids, weights: Doubles, sharpness: float) -> tuple[float, Doubles]:
-    """Minus the log chance that an image picks a neighbour of its class (Goldberger et al.'s NCA).
-
-    `parts` holds each feature's squared distances, shape (features, images, images). The gradient is by
-    each weight, and last by the sharpness.
-    """
-    distances = np.tensordot(weights.astype(np.float32), parts, 1)
-    np.fill_diagonal(distances, np.inf)
-    chance = softmax(-float(sharpness) * distances, axis=1)
-    same = labels[:, None] == labels
-    right = (chance * same).sum(axis=1, keepdims=True)
-    padded = right + 0.003  # A hopeless image must not steer the fit.
-    pull = chance * (same - right) / padded / len(labels)
-    by_weight = np.tensordot(parts, pull)
-    return -float(np.log(padded).mean()), np.append(sharpness * by_weight, weights @ by_weight)
+def with_object_signs(sets: Sequence[Labelled], references: Sequence[Reference]) -> list[Reference]:
+    """The references, of which that of `background` now tells objects from scenes and textures."""
+    at = CLASSICAL.index(BACKGROUND)
+    objects = [images.features[at] for images in sets if images.of_objects]
+    others = [
+        rows for images in sets if not images.of_objects for rows in (images.features[at], images.close_ups)
+    ]
+    signs = fit_likeness(references[at].scaled(np.vstack(objects)), references[at].scaled(np.vstack(others)))
+    return [replace(each, object_signs=signs) if f == at else each for f, each in enumerate(references)]
 
 
-def fit_weights(sets: Sequence[Labelled], references: Sequence[Reference]) -> Doubles:
+def with_weights(sets: Sequence[Labelled], references: Sequence[Reference]) -> list[Reference]:
     rng = np.random.default_rng(0)
-    samples = [images.only(rng.permutation(len(images.labels))[:SAMPLE]) for images in sets]
-    parts = [np.array([squared_distances(v) for v in sample.vectors(references)]) for sample in samples]
-    prior = np.log([len(reference.scale) for reference in references])
 
-    def objective(point: Doubles) -> tuple[float, Doubles]:
-        shifts, sharpnesses = point[: len(prior)], np.exp(point[len(prior) :])
-        weights = softmax(prior + shifts)
-        total = PRIOR_STRENGTH * np.mean(shifts**2)
-        by_shift, by_sharpness = 2 * PRIOR_STRENGTH * shifts / len(prior), []
-        for part, sample, sharpness in zip(parts, samples, sharpnesses, strict=True):
-            share = len(sample.labels) / sum(len(other.labels) for other in samples)
-            loss, gradient = neighbour_loss(part, sample.labels, weights, sharpness)
-            total += share * loss
-            by_shift += share * weights * (gradient[:-1] - weights @ gradient[:-1])
-            by_sharpness.append(share * sharpness * gradient[-1])
-        return total, np.append(by_shift, by_sharpness)
+    def sample_of(images: Labelled) -> Sample:
+        chosen = images.only(rng.permutation(len(images.labels))[:SAMPLE])
+        vectors = chosen.vectors(references)
+        parts = np.stack([squared_distances(rows) for rows in vectors], axis=1)
+        return Sample(parts, object_likeness(references, vectors), chosen.labels)
 
-    start = np.append(np.zeros(len(prior)), np.full(len(sets), np.log(10)))
-    best = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 30}).x
-    return np.asarray(softmax(prior + best[: len(prior)]))
+    priors = np.transpose([np.multiply(PRIOR_FACTORS.get(d, (1, 1)), len(d.components)) for d in CLASSICAL])
+    for_scenes, for_objects = fit_weights([sample_of(images) for images in sets], priors).tolist()
+    return [
+        replace(reference, weight=(objects + scenes) / 2, shift=(objects - scenes) / 2)
+        for reference, scenes, objects in zip(references, for_scenes, for_objects, strict=True)
+    ]
 
 
 def fit(sets: Sequence[Labelled]) -> list[Reference]:
@@ -139,14 +140,16 @@ def fit(sets: Sequence[Labelled]) -> list[Reference]:
         )
         for f, descriptor in enumerate(CLASSICAL)
     ]
-    weights = fit_weights(sets, references)
-    return [replace(r, weight=float(weight)) for r, weight in zip(references, weights, strict=True)]
+    return with_weights(sets, with_object_signs(sets, references))
 
 
 def precisions(images: Labelled, references: Sequence[Reference]) -> Doubles:
     """For each image as a query, the share of its first page that is of its class."""
-    weighted = [v * r.weight**0.5 for v, r in zip(images.vectors(references), references, strict=True)]
-    distances = squared_distances(np.hstack(weighted))
+    vectors = images.vectors(references)
+    likeness = object_likeness(references, vectors).astype(np.float32)[:, None]
+    distances = np.zeros((len(likeness), len(likeness)), np.float32)
+    for rows, reference in zip(vectors, references, strict=True):
+        distances += (reference.weight + reference.shift * likeness) * squared_distances(rows)
     np.fill_diagonal(distances, np.inf)
     page = np.argsort(distances, axis=1)[:, : min(PAGE, len(distances) - 1)]
     return np.asarray((images.labels[page] == images.labels[:, None]).mean(axis=1))
@@ -164,8 +167,10 @@ def to_json(reference: Reference) -> str:
     def line(numbers: Doubles) -> str:
         return json.dumps([float(f"{number:.5g}") for number in numbers])
 
-    fields = {"weight": str(reference.weight)}
+    fields = {"weight": str(reference.weight), "shift": str(reference.shift)}
     fields |= {name: line(getattr(reference, name)) for name in ("scale", "mean", "variance")}
+    if reference.object_signs is not None:
+        fields["object_signs"] = line(reference.object_signs)
     if reference.whitening:
         fields["centre"] = line(reference.whitening.centre)
         fields["matrix"] = "[\n" + ",\n".join(line(row) for row in reference.whitening.matrix) + "\n]"
@@ -174,22 +179,29 @@ def to_json(reference: Reference) -> str:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folders", metavar="FOLDER", type=Path, nargs="+")
+    parser.add_argument("folders", metavar="FOLDER", type=Path, nargs="+", help="scenes and themes")
+    parser.add_argument(
+        "--objects", metavar="FOLDER", type=Path, nargs="+", required=True, help="single things"
+    )
     parser.add_argument("--output", type=Path, default=CALIBRATION, help="the folder to write to")
     options = parser.parse_args(arguments)
+    folders = [*options.folders, *options.objects]
 
     try:
-        sets = [read(folder) for folder in options.folders]
+        sets = [read(folder, folder in options.objects) for folder in folders]
     except Invalid as problem:
         raise SystemExit(problem) from None
     references = fit(sets)
-    for folder, images, unseen in zip(options.folders, sets, held_out_precisions(sets), strict=True):
+    for folder, images, unseen in zip(folders, sets, held_out_precisions(sets), strict=True):
         fitted = precisions(images, references).mean()
         print(f"{folder.name}: P@{PAGE} {unseen:.3f} held out, {fitted:.3f} fitted")
     options.output.mkdir(parents=True, exist_ok=True)
     for descriptor, reference in zip(CLASSICAL, references, strict=True):
         (options.output / calibration_file(descriptor).name).write_text(to_json(reference))
-        print(f"{descriptor.key}: weight {reference.weight:.3f}")
+        scenes, objects = reference.weight - reference.shift, reference.weight + reference.shift
+        print(
+            f"{descriptor.key}: weight {reference.weight:.3f}, from {scenes:.3f} to {objects:.3f} for objects"
+        )
 
 
 if __name__ == "__main__":

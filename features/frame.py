@@ -1,5 +1,6 @@
 """The views of one picture that features share, each computed once."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import TypeVar
 
@@ -21,6 +22,13 @@ class Frame:
         """`picture` is upright RGB of shape (rows, columns, 3), and `file` is what it was decoded from."""
         self.picture = picture
         self.file = file
+        self._shared: dict[object, NDArray[np.float32]] = {}
+
+    def shared(self, view: Callable[["Frame"], NDArray[np.float32]]) -> NDArray[np.float32]:
+        """`view(self)`, computed once for all the features that ask for it. They must not change it."""
+        if view not in self._shared:
+            self._shared[view] = view(self)
+        return self._shared[view]
 
     @cached_property
     def rgb(self) -> NDArray[np.uint8]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -46,6 +47,10 @@ class Reference:
     weight: float
     """The feature's default weight. Those of the classical features sum to 1."""
     whitening: Whitening | None = None
+    shift: float = 0.0
+    """What the weight gains for a query that is surely of one object, and loses for one of a scene."""
+    object_signs: Doubles | None = None
+    """A slope for each component, and last an intercept, if the feature has a say in `object_likeness`."""
 
     def scaled(self, rows: Floats) -> Floats:
         """Transformed values (n, components) to ranking vectors."""
@@ -69,7 +74,21 @@ def reference(descriptor: Descriptor) -> Reference:
     whitening = None
     if "matrix" in stored:
         whitening = Whitening(np.array(stored["centre"]), np.array(stored["matrix"]))
-    return Reference(scale, mean, variance, stored["weight"], whitening)
+    signs = np.array(stored["object_signs"]) if "object_signs" in stored else None
+    return Reference(scale, mean, variance, stored["weight"], whitening, stored.get("shift", 0.0), signs)
+
+
+def object_likeness(references: Sequence[Reference], vectors: Sequence[Floats | Doubles]) -> Doubles:
+    """From -1 for a scene or a texture to 1 for an object, given each feature's vectors (..., components).
+
+    A feature that is NaN says nothing, so words and colours get 0, and with it the plain default weights.
+    """
+    signs = (
+        np.nan_to_num(vector @ each.object_signs[:-1] + each.object_signs[-1])
+        for each, vector in zip(references, vectors, strict=True)
+        if each.object_signs is not None
+    )
+    return np.asarray(np.tanh(sum(signs)))
 
 
 def to_vectors(descriptor: Descriptor, values: Floats) -> Floats:

@@ -9,6 +9,9 @@ from features.facts import FACTS
 from features.fingerprint import FINGERPRINT
 from features.keypoints import KEYPOINTS
 from features.structure import STRUCTURE
+from features.subject.background import BACKGROUND
+from features.subject.outline import OUTLINE
+from features.subject.surface import SUBJECT
 from features.texture.contours import CONTOURS
 from features.texture.covariance import COVARIANCE
 from features.texture.gabor import GABOR
@@ -26,6 +29,9 @@ CLASSICAL: tuple[Descriptor, ...] = (
     CONTOURS,
     WATER_FILLING,
     STRUCTURE,
+    OUTLINE,
+    SUBJECT,
+    BACKGROUND,
 )
 """Those that rankings use."""
 

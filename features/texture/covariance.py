@@ -3,6 +3,7 @@
 It tells "blue and smooth above, green and rough below" from the same ingredients mixed another way.
 """
 
+from collections.abc import Iterable, Sequence
 from itertools import combinations_with_replacement
 
 import cv2
@@ -39,8 +40,16 @@ RIDGE = 0.05
 
 _COUNT = len(MEASURES)
 _ROUGHNESS = list(MEASURES).index("roughness")
+_OF_COLOUR = (
+    "redness",
+    "yellowness",
+    "colourfulness",
+    "red-green edges",
+    "yellow-blue edges",
+    "red highlights",
+)
+_OF_FORM = tuple(MEASURES)[_ROUGHNESS + 1 :]
 _SPREADS = np.array(list(MEASURES.values()))
-_UPPER = np.triu_indices(_COUNT)
 _OPPONENTS = np.array([[0.3, 0.59, 0.11], [0.5, -0.5, 0], [0.25, 0.25, -0.5]], np.float32)
 
 
@@ -117,29 +126,58 @@ def measure_maps(frame: Frame) -> Floats:
     return _measure(colour, *derivatives(colour), np.asarray(terms, np.float32))
 
 
+def moments(frame: Frame, weights: Floats, among: Sequence[str]) -> tuple[Floats, Floats]:
+    """The mean of each of `MEASURES`, and the upper triangle of the logarithm of the covariance of some.
+
+    Both are in units of the usual deviations. Pixels count by `weights`, times their roughness. The matrix
+    logarithm makes Euclidean distance suit covariance matrices (Arsigny et al.).
+    """
+    maps, chosen = frame.shared(measure_maps).reshape(_COUNT, -1), [list(MEASURES).index(m) for m in among]
+    shares = weights.ravel() * maps[_ROUGHNESS]
+    shares /= shares.sum()
+    means, samples = maps @ shares, maps[chosen]
+    samples -= means[chosen, None]
+    samples *= np.sqrt(shares)
+    matrix = samples @ samples.T / np.outer(_SPREADS[chosen], _SPREADS[chosen])
+    variances, axes = np.linalg.eigh(matrix)
+    logarithm = (axes * np.log(variances + RIDGE)) @ axes.T
+    return (means / _SPREADS).astype(np.float32), logarithm[np.tri(len(chosen), dtype=bool).T].astype(
+        np.float32
+    )
+
+
+def pair_names(measures: Iterable[str]) -> tuple[str, ...]:
+    """A label for each entry of the upper triangle."""
+    pairs = combinations_with_replacement(measures, 2)
+    return tuple(f"variety of {a}" if a == b else f"{a} with {b}" for a, b in pairs)
+
+
 def covariance(frame: Frame) -> Floats:
     """The upper triangle of the matrix logarithm of the measures' covariance, shape (171,).
 
-    Pixels count by their roughness, so that a subject outweighs a plain background. The logarithm makes
-    Euclidean distance suit covariance matrices (Arsigny et al.).
+    Pixels count by their roughness, so that a subject outweighs a plain background.
     """
-    samples = measure_maps(frame).reshape(_COUNT, -1)
-    shares = samples[_ROUGHNESS] / samples[_ROUGHNESS].sum()
-    samples -= (samples @ shares)[:, None]
-    samples *= np.sqrt(shares)
-    matrix = samples @ samples.T / np.outer(_SPREADS, _SPREADS)
-    variances, axes = np.linalg.eigh(matrix)
-    return np.asarray(((axes * np.log(variances + RIDGE)) @ axes.T)[_UPPER], np.float32)
+    return moments(frame, np.ones(1, np.float32), list(MEASURES))[1]
+
+
+def _is_ranked(first: str, second: str) -> bool:
+    """How colour goes with the form of edges says least, so the vector leaves it out to keep the index small."""
+    return not (first in _OF_COLOUR and second in _OF_FORM)
+
+
+_RANKED = np.flatnonzero([_is_ranked(*pair) for pair in combinations_with_replacement(MEASURES, 2)])
+
+
+def _ranked(values: Floats) -> Floats:
+    return values.take(_RANKED, axis=1)
 
 
 COVARIANCE = Descriptor(
     name="covariance",
     version="1",
     label="Composition",
-    size=len(_UPPER[0]),
-    components=tuple(
-        f"variety of {a}" if a == b else f"{a} with {b}"
-        for a, b in combinations_with_replacement(MEASURES, 2)
-    ),
+    size=len(pair_names(MEASURES)),
+    components=tuple(pair_names(MEASURES)[column] for column in _RANKED),
     extract=covariance,
+    transform=_ranked,
 )

@@ -34,7 +34,7 @@ class Evidence:
     start_is_example: bool
     """Whether its point is an image. Words and colours only give a direction."""
     prior: Doubles
-    """The feature weights to learn from. A feature with none stays out."""
+    """The feature weights to learn from, unless an image's own are in `start`. A feature with none stays out."""
     marked: Floats
     grades: Doubles
     """One for each marked row, from -3 to 3 and never 0."""
@@ -84,7 +84,8 @@ def learn(method: str, evidence: Evidence) -> Metric:
     np.copyto(rows, start.layout.mean.astype(np.float32), where=np.isnan(rows))
     best_grade = [max(evidence.grades.max(), 1.0)] * len(query)
     grades = np.concatenate([evidence.grades, best_grade, np.zeros(len(evidence.background))])
-    return METHODS[method](Sample(start, evidence.prior, rows, grades))
+    prior = start.feature_weights if evidence.start_is_example else evidence.prior
+    return METHODS[method](Sample(start, prior, rows, grades))
 
 
 def mars(sample: Sample) -> Metric:

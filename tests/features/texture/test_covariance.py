@@ -4,7 +4,7 @@ from scipy.linalg import expm
 from skimage import data
 
 from features.frame import Frame
-from features.texture.covariance import COVARIANCE, MEASURES, RIDGE, covariance, measure_maps
+from features.texture.covariance import MEASURES, RIDGE, covariance, measure_maps, pair_names
 
 Y, X = np.mgrid[:384, :384]
 
@@ -42,7 +42,7 @@ def test_measures_mean_what_their_names_say(measure, more, less):
 
 def test_sky_above_sand_differs_from_sand_above_sky():
     beach = np.where(Y[..., None] < 192, (90, 150, 240), (220, 190, 120)).astype(np.uint8)
-    entry = COVARIANCE.components.index("yellowness with lowness")
+    entry = pair_names(MEASURES).index("yellowness with lowness")
     assert covariance(Frame(beach))[entry] > 0.5 > -0.5 > covariance(Frame(beach[::-1]))[entry]
 
 

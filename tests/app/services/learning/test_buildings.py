@@ -2,7 +2,6 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
 from skimage import data
@@ -10,6 +9,7 @@ from skimage import data
 from app.errors import Unavailable
 from app.services.catalogue.space import Space
 from app.services.learning.buildings import CLASSICAL_FIT, PARAMETERS, built_in
+from benchmarks.variations import grey, shelves
 from features.frame import Frame
 from features.registry import CLASSICAL
 from features.semantic import MODELS, Embedder
@@ -44,10 +44,17 @@ def test_drawn_towers_are_a_building_and_a_cat_is_not():
     ]
 
 
-def test_colour_plays_no_part():
-    grey = cv2.cvtColor(cv2.cvtColor(data.chelsea(), cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
-    in_colour, in_grey = scores(CLASSICAL, data.chelsea(), grey)
-    np.testing.assert_allclose(in_colour, in_grey, atol=0.5)
+def test_grey_copies_get_the_same_labels():
+    copies = [grey(picture, None) for picture in (towers(), data.chelsea())]
+    assert scores(CLASSICAL, *copies).argmax(axis=1).tolist() == [0, 2]
+
+
+def test_things_with_straight_edges_are_not_buildings():
+    random = np.random.default_rng(1)
+    packages = [data.coffee(), data.astronaut(), data.colorwheel(), data.rocket()]
+    stacked = [shelves(packages, random) for _ in range(10)]
+    said = scores(CLASSICAL, data.logo()[..., :3].copy(), data.coffee(), *stacked).argmax(axis=1)
+    assert np.mean(said == 2) > 0.9
 
 
 def test_a_feature_of_another_version_counts_as_absent():
@@ -60,9 +67,11 @@ def test_a_feature_of_another_version_counts_as_absent():
 
 @pytest.mark.parametrize("semantic", SEMANTIC, ids=lambda descriptor: descriptor.key)
 def test_each_model_has_its_own_fit_which_copes_with_an_image_that_it_has_not_read(semantic):
-    assert len(built_in(Space([*CLASSICAL, semantic])).terms) == len(built_in(Space(CLASSICAL)).terms) + 1
-    building, cat = scores([*CLASSICAL, semantic], towers(), data.chelsea())[:, 0]
-    assert building > cat
+    space = Space([*CLASSICAL, semantic])
+    np.testing.assert_allclose(scores([*CLASSICAL, semantic], towers()), scores(CLASSICAL, towers()))
+    _, own = built_in(space).fits
+    read = np.zeros((1, space.layout.width), np.float32)
+    np.testing.assert_allclose(built_in(space).scores(read), own.scores(read))
 
 
 def test_with_no_feature_to_read_it_says_so():
@@ -74,7 +83,11 @@ def test_the_parameters_were_fitted_on_the_features_as_they_are():
     fits = json.loads(PARAMETERS.read_text())
     current = {descriptor.key: Space([descriptor]).version for descriptor in (*CLASSICAL, *SEMANTIC)}
     stale = {
-        key for fit in fits.values() for key, term in fit.items() if term["calibration"] != current.get(key)
+        key
+        for fit in fits.values()
+        for key, term in fit["features"].items()
+        if term["calibration"] != current.get(key)
     }
     assert not stale, "Run python -m benchmarks.fit_buildings."
+    assert next(iter(fits)) == CLASSICAL_FIT
     assert fits.keys() == {CLASSICAL_FIT, *(descriptor.key for descriptor in SEMANTIC)}

@@ -1,0 +1,1 @@
+"""Features of the thing that a picture shows, apart from its background."""
