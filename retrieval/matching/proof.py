@@ -40,8 +40,8 @@ PIECE_SHAPE = 0.42
 PHOTO_TONES = 2.9
 """A photo has at least so many bits of grey, and a logo or a drawing has fewer."""
 PHOTO_SHARE = 0.09
-DRAWING_SHARE = 0.25
-"""The least that a piece of each kind covers of either picture."""
+DRAWING_SHARE = 0.5
+"""The least that a piece of each kind covers of either picture. A block of text is a drawing too."""
 
 
 def proved(query: Query, stored: Picture, proposal: Proposal) -> Match | None:

@@ -166,6 +166,9 @@ DRESSES = {
     "a caption": lambda grey: lettered(
         np.pad(grey, ((0, 90), (0, 0))), "With love from\nthe seaside", (9, 275), 36
     ),
+    "a block of text": lambda grey: lettered(
+        np.pad(grey, ((0, 180), (0, 0))), "MOTIVATION\nis all it takes to\nwork by day", (20, 285), 46
+    ),
     "a watermark": lambda grey: lettered(grey, "© Pixel Barn", (40, 110), 48),
     "a logo": lambda grey: pasted(grey, data.logo()[..., 1].copy(), boxed(0.78, 0.7, 0.97, 0.96))[0],
     "a pattern": lambda grey: pasted(tiles(), grey, boxed(0.25, 0.25, 0.75, 0.75))[0],
