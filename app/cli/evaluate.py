@@ -34,6 +34,7 @@ def evaluate(
     from app.evaluation.copies import measure_copies
     from app.evaluation.report import write_report
     from app.evaluation.run import evaluate_folder
+    from app.services.images.outputs import checked_output
     from app.services.search.request import Search
 
     if only_copies:
@@ -45,6 +46,8 @@ def evaluate(
         return
     if report and not report.parent.is_dir():
         raise Invalid(f"There is no folder {report.parent} for the report. Create it, or choose another.")
+    if report:
+        checked_output(report)
     settings = settings_from(data=data, database=database, semantic=semantic, model=model)
     search = Search(**given(features=features, weights=weights))
     with evaluation_output.progress() as bars:

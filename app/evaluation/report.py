@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from app.errors import Invalid
 from app.evaluation import tables
 from app.evaluation.bench import Bench
 from app.evaluation.labelled import read_frame
 from app.evaluation.run import MIX, Evaluation
 from app.evaluation.simulation import PAGE, ROUNDS
+from app.services.images.outputs import output_file
 from app.services.shapes import path_as_text
 from features.thumbnail import thumbnail
 from retrieval.measures import RECALLS
@@ -34,12 +34,8 @@ class ShownPicture(NamedTuple):
 
 def write_report(file: Path, name: str, bench: Bench, result: Evaluation) -> None:
     page = _page(name, bench, result)
-    try:
-        file.write_text(page, encoding="utf-8")
-    except OSError as error:
-        raise Invalid(
-            f"Cannot write {file}: {error.strerror}. Choose another place for the report."
-        ) from error
+    with output_file(file) as output:
+        output.write(page.encode())
 
 
 def _page(name: str, bench: Bench, result: Evaluation) -> str:
