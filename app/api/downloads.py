@@ -17,6 +17,11 @@ def stream_reply(size: int, chunks: Iterator[bytes], media_type: str, headers: M
     return _Download(chunks, media_type, {**headers, "content-length": str(size)})
 
 
+def download_reply(chunks: Iterator[bytes], media_type: str, file_name: str) -> Response:
+    """A reply whose size is not known beforehand, and which a browser saves under that name."""
+    return _Download(chunks, media_type, {"content-disposition": f'attachment; filename="{file_name}"'})
+
+
 class _Download(StreamingResponse):
     """Holds a chunk or two at a time, and holds a thread only while it reads one."""
 

@@ -39,7 +39,7 @@ def copy_originals(
     for image in found:
         try:
             with disk_errors():
-                paths = (folder / name for name in _names(image))
+                paths = (folder / name for name in file_names(image))
                 copies[image.id] = next(path for path in paths if _copy_to(path, image, collection)).name
         except OriginalMissing as problem:
             failures[image.id] = str(problem)
@@ -47,7 +47,7 @@ def copy_originals(
     return copies, failures
 
 
-def _names(image: Image) -> Iterator[str]:
+def file_names(image: Image) -> Iterator[str]:
     """Names to try in turn. Each ends as its format does, so that a picture called x.html is no web page."""
     endings = ENDINGS.get(image.media_type) or (re.split(r"[/-]", image.media_type)[-1],)
     stem, _, ending = image.name.rpartition(".")
