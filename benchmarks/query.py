@@ -24,7 +24,6 @@ from features.registry import CLASSICAL
 from features.semantic import DEFAULT_MODEL, Embedder
 from retrieval.learning.feedback import gather_evidence, learn
 from retrieval.metric import Floats, Ids, Metric
-from retrieval.scan.build import write_snapshot
 from retrieval.scan.index import Index
 
 K, QUERIES, CLIENTS, MARKS = 20, 32, 8, 100
@@ -39,13 +38,7 @@ class Bench:
         self.space, self.scale = space, np.sqrt(space.layout.spread(space.default_weights)).astype(np.float32)
         neighbours = nearest_seeds(seeds * self.scale)
         self.vectors = np.concatenate(list(grown(seeds, neighbours, count, seed=1)))
-        write_snapshot(
-            folder,
-            np.arange(1, count + 1),
-            lambda ids: self.vectors[ids - 1],
-            self.scale**2,
-            space.layout.mean,
-        )
+        Index.of(np.arange(1, count + 1), self.vectors).write(folder, space.layout, space.default_weights)
         self.index = Index.read(folder)
         self.points = next(grown(seeds, neighbours, QUERIES + 1, seed=2))
         self.queries = [space.metric(point, space.default_weights) for point in self.points]

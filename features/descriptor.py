@@ -15,6 +15,7 @@ Pixels = NDArray[np.uint8]
 
 Kind = Literal["vector", "supplied", "fingerprint", "keypoints", "facts"]
 """What a feature is for. Rankings use those of the first two kinds."""
+Distance = Literal["cosine", "euclidean"]
 
 
 class FeatureUnavailable(Exception):
@@ -53,14 +54,21 @@ class Descriptor(Feature):
     kind: Kind = "vector"
     size: int
     """How many values `extract` returns."""
-    components: tuple[str, ...]
-    """A label for each column that `transform` returns."""
+    components: tuple[str, ...] = ()
+    """A label for each column that `transform` returns. If there are none, the values are numbered."""
     extract: Callable[[Frame], Floats]
     """The values as the method defines them, shape (size,). Always finite."""
     transform: Callable[[Floats], Floats] = unchanged
     """Values (n, size) to unscaled ranking vectors (n, len(components)), row by row."""
     paper_size: int | None = None
     """How many leading values the paper defines, if not all."""
+    distance: Distance = "euclidean"
+    weight: float = 0.05
+    """Its share of the default ranking. For a built-in feature, the shipped calibration decides both of these."""
+
+    def __post_init__(self) -> None:
+        if not self.components:
+            object.__setattr__(self, "components", tuple(f"dimension {n}" for n in range(self.size)))
 
     def encode(self, frame: Frame) -> bytes:
         values = np.asarray(self.extract(frame), "<f4")

@@ -1,5 +1,6 @@
 """The two-level weighted Euclidean distance."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -32,6 +33,17 @@ class Layout:
         ends = accumulate(self.sizes)
         return {name: slice(end - n, end) for name, n, end in zip(self.names, self.sizes, ends, strict=True)}
 
+    def only(self, names: Sequence[str]) -> "Layout":
+        if tuple(names) == self.names:
+            return self
+        parts = [self.slices[name] for name in names]
+        return Layout(
+            names=tuple(names),
+            sizes=tuple(part.stop - part.start for part in parts),
+            mean=np.concatenate([[], *(self.mean[part] for part in parts)]),
+            variance=np.concatenate([[], *(self.variance[part] for part in parts)]),
+        )
+
     def spread(self, by_feature: Doubles) -> Doubles:
         """(features,) to (width,): each feature's number, repeated for its components."""
         return np.repeat(by_feature, self.sizes)
@@ -59,6 +71,18 @@ class Metric:
     def expected_squares(self) -> Doubles:
         """Each component's weighted square for the reference images on average, shape (width,)."""
         return self.weights * (self.layout.variance + (self.layout.mean - self.point) ** 2)
+
+    def within(self, layout: Layout) -> "Metric":
+        """The same metric in a layout with fewer or more features. Those that it gains have no weight."""
+        if layout.names == self.layout.names:
+            return self
+        point, u, w = layout.mean.copy(), np.zeros(len(layout.names)), np.ones(layout.width)
+        for name, weight in zip(self.layout.names, self.feature_weights, strict=True):
+            if name in layout.slices:
+                old, new = self.layout.slices[name], layout.slices[name]
+                point[new], w[new] = self.point[old], self.component_weights[old]
+                u[layout.names.index(name)] = weight
+        return Metric(layout, point, u, w)
 
     def parts(self, vectors: Floats) -> Doubles:
         """Each feature's part of the squared distance, (n, width) to (n, features).

@@ -19,6 +19,15 @@ def evaluate(
         bool | None, Option(help="Add the semantic feature, if the collection has not.")
     ] = None,
     model: Annotated[str | None, Option(metavar="NAME", help="The semantic feature's model.")] = None,
+    vectors: Annotated[
+        Path | None,
+        Option(
+            exists=True,
+            dir_okay=False,
+            help="Also measure your own vectors: an .npz of `values` and `names`.",
+        ),
+    ] = None,
+    distance: Annotated[str, Option(metavar="cosine|euclidean", help="That of --vectors.")] = "cosine",
     queries: Annotated[int, Option(min=1, help="Use at most this many images as queries.")] = 1000,
     copies: Annotated[int, Option(min=0, help="Match edited copies of this many of the pictures.")] = 10,
     only_copies: Annotated[
@@ -35,6 +44,7 @@ def evaluate(
     from app.evaluation.report import write_report
     from app.evaluation.run import evaluate_folder
     from app.services.images.outputs import checked_output
+    from app.evaluation.supplied import read_supplied
     from app.services.search.request import Search
 
     if only_copies:
@@ -50,8 +60,9 @@ def evaluate(
         checked_output(report)
     settings = settings_from(data=data, database=database, semantic=semantic, model=model)
     search = Search(**given(features=features, weights=weights))
+    supplied = read_supplied(vectors, distance) if vectors else None
     with evaluation_output.progress() as bars:
-        bench, result = evaluate_folder(folder, settings, search, queries, bars.track)
+        bench, result = evaluate_folder(folder, settings, search, queries, bars.track, supplied)
         if copies:
             result = replace(result, copies=measure_copies(bench.images.paths, copies, bars.track))
     (terminal.print_json if as_json else evaluation_output.print_tables)(result)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.evaluation.labelled import Labelled
+from app.services.catalogue import own
 from app.services.catalogue.space import Space
 from features.descriptor import Descriptor
 from retrieval.learning.feedback import gather_evidence, learn
@@ -19,7 +20,12 @@ class Bench:
         self, images: Labelled, descriptors: Sequence[Descriptor], weights: Doubles | None = None
     ) -> None:
         self.images = images
-        self.space = Space(descriptors)
+        calibrations = {
+            each.name: own.calibration_on(each, images.values[each.name])
+            for each in descriptors
+            if own.is_own(each)
+        }
+        self.space = Space(descriptors, calibrations)
         self.weights = self.space.default_weights if weights is None else weights
         self.vectors = self.space.vectors(images.values)
         self._index = Index.of(np.arange(len(self.vectors)) + 1, self.vectors)

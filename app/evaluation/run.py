@@ -16,6 +16,7 @@ from app.evaluation.copies import CopyQuality
 from app.evaluation.labelled import Item, Track, read_folder, silently
 from app.evaluation.ranking import RankingQuality, measure_ranking
 from app.evaluation.simulation import RULES, FeedbackQuality, Task
+from app.evaluation.supplied import Supplied
 from app.runtime import Runtime
 from app.runtime.extraction import feature_errors
 from app.services.catalogue.declaring import chosen_embedder
@@ -26,6 +27,7 @@ from app.settings import Settings
 from app.store.catalogue import Entry
 from features.registry import CLASSICAL
 from features.semantic import Embedder
+from retrieval.calibration import Calibration
 from retrieval.learning import classifiers
 from retrieval.metric import Floats
 
@@ -54,15 +56,24 @@ class Evaluation:
 
 
 def evaluate_folder(
-    folder: Path, settings: Settings, search: Search, queries: int, track: Track = silently
+    folder: Path,
+    settings: Settings,
+    search: Search,
+    queries: int,
+    track: Track = silently,
+    supplied: Supplied | None = None,
 ) -> tuple[Bench, Evaluation]:
     """The first `queries` images of the shuffled folder are the queries, and the first 250 get feedback."""
     with feature_errors():
         embedder = _embedder(settings)
         available = [*CLASSICAL, *([embedder.descriptor] if embedder else [])]
-        weights = Space(available).starting_weights(search.features, search.weights)
+        own = [supplied.descriptor] if supplied else []
+        available += own
+        space = Space(available, {each.name: Calibration.neutral(each.size) for each in own})
+        weights = space.starting_weights(search.features, search.weights)
         descriptors = list(compress(available, weights > 0))
-        bench = Bench(read_folder(folder, descriptors, track), descriptors, weights[weights > 0])
+        images = read_folder(folder, [each for each in descriptors if each not in own], track)
+        bench = Bench(supplied.added_to(images) if supplied else images, descriptors, weights[weights > 0])
         reads_words = embedder and embedder.understands_text and embedder.descriptor in descriptors
         return bench, evaluate(
             bench, queries, embedder.embed_text if embedder and reads_words else None, track

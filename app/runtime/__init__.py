@@ -17,7 +17,7 @@ class Runtime:
     ) -> None:
         self.memory_budget = settings.memory_budget_mb << 20
         self.extractor = Extractor.local(self.memory_budget)
-        self.installed = Installed(features, settings.cache)
+        self.installed = Installed(features, settings.cache, settings.model_folder)
         self.jobs = Jobs(watchers)
 
     def __enter__(self) -> Self:

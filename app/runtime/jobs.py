@@ -21,7 +21,6 @@ Kind = Literal[
     "match",
     "sync",
     "vectors",
-    "model",
     "export",
     "backup",
     "restore",

@@ -25,7 +25,7 @@ from app.store.disk import disk_errors
 from app.store.migrating import migrate
 from app.store.revisions import Head
 from retrieval.metric import Ids, Mask
-from retrieval.scan.index import Index
+from retrieval.scan.joint import JointIndex
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class View:
     catalogue: Catalogue
     space: Space
     """That of `index`. It lags behind the catalogue's while the index of a new feature is built."""
-    index: Index
+    index: JointIndex
     indexes: Indexes
     files: FileStore
     read_only: bool

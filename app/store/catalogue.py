@@ -29,6 +29,10 @@ def entries(db: Connection) -> dict[str, Entry]:
     return {row.name: Entry(*row) for row in db.execute(select(features).order_by(features.c.name))}
 
 
+def names(db: Connection) -> list[str]:
+    return list(db.scalars(select(features.c.name)))
+
+
 def put(db: Connection, entry: Entry) -> None:
     """Add or replace an entry. The caller holds the revision lock."""
     db.execute(upsert(db, features), entry._asdict())

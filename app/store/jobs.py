@@ -15,6 +15,15 @@ def put(db: Connection, job_id: str, progress: dict[str, Any]) -> None:
     db.execute(upsert(db, jobs), {"id": job_id, "progress": progress, "updated_at": now()})
 
 
+def find(db: Connection, job_id: str) -> dict[str, Any] | None:
+    progress: dict[str, Any] | None = db.scalar(select(jobs.c.progress).where(jobs.c.id == job_id))
+    return progress
+
+
+def remove(db: Connection, job_id: str) -> None:
+    db.execute(delete(jobs).where(jobs.c.id == job_id))
+
+
 def latest(db: Connection, limit: int) -> Sequence[Row[str, dict[str, Any], datetime]]:
     return db.execute(select(jobs).order_by(jobs.c.updated_at.desc()).limit(limit)).all()
 

@@ -39,6 +39,30 @@ def put(db: Connection, image_id: int, values: Values) -> None:
         db.execute(upsert(db, feature_values), rows)
 
 
+def put_feature(db: Connection, name: str, version: str, data: Mapping[int, bytes]) -> None:
+    """Store one feature's values, which are given by image id."""
+    rows = [
+        {"image_id": image_id, "feature": name, "version": version, "data": each}
+        for image_id, each in data.items()
+    ]
+    if rows:
+        db.execute(upsert(db, feature_values), rows)
+
+
+def images_with(db: Connection, name: str) -> Sequence[int]:
+    """Those that have values of the feature, in any version."""
+    return db.scalars(select(feature_values.c.image_id).where(feature_values.c.feature == name)).all()
+
+
+def clear_feature(db: Connection, name: str, ids: Sequence[int]) -> None:
+    for batch in batches(ids):
+        db.execute(
+            delete(feature_values).where(
+                feature_values.c.feature == name, feature_values.c.image_id.in_(batch)
+            )
+        )
+
+
 def clear(db: Connection, image_id: int, keeping: Collection[str] = ()) -> None:
     """Remove an image's values, except those of the named features."""
     of_image = feature_values.c.image_id == image_id

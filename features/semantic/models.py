@@ -31,6 +31,9 @@ class Model:
 
     More and earlier is faster and coarser. For the same saving, the middle layers lose least.
     """
+    download_bytes: int = 0
+    milliseconds_per_image: float = 0
+    """On one core of a recent processor, as a guide to which model to choose."""
 
     @property
     def understands_text(self) -> bool:
@@ -49,6 +52,8 @@ SIGLIP = Model(
     size=768,
     side=224,
     merges={6: 64, 7: 36},
+    download_bytes=815_071_677,
+    milliseconds_per_image=45,
 )
 DINOV2 = Model(
     repository="facebook/dinov2-small",
@@ -59,6 +64,8 @@ DINOV2 = Model(
     size=384,
     side=168,
     merges={},
+    download_bytes=88_249_960,
+    milliseconds_per_image=14,
 )
 
 MODELS = {model.repository: model for model in (SIGLIP, DINOV2)}

@@ -8,6 +8,7 @@ import numpy as np
 from retrieval.learning.ridge import ridge
 from retrieval.metric import Doubles, Floats, Ids, Layout, Metric
 from retrieval.scan.index import Index
+from retrieval.scan.joint import JointIndex
 
 BACKGROUND = 256
 """How many unjudged images a method wants to see."""
@@ -61,7 +62,7 @@ class Sample:
 
 
 def gather_evidence(
-    index: Index,
+    index: Index | JointIndex,
     start: Metric,
     start_is_example: bool,
     prior: Doubles,

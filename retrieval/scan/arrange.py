@@ -2,28 +2,34 @@
 
 import numpy as np
 
-from retrieval.metric import Floats, Ids
-from retrieval.scan.kernel import TILE
+from retrieval.compiled import compiled
+from retrieval.metric import Doubles, Floats, Ids
 from retrieval.scan.lanes import BLOCK
+from retrieval.scan.sketch import TILE
 
 AXES = 32
 
 
-def principal_axes(sample: Floats) -> Floats:
-    """The directions in which `sample` (n, width) varies most, as (width, AXES or fewer)."""
-    centred = sample - sample.mean(axis=0)
-    return np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :AXES].astype(np.float32)
+def principal_axes(centred: Doubles) -> Doubles:
+    """Directions that span most of the variance of a sample (n, width), as (width, AXES or fewer).
+
+    A few rounds of subspace iteration are near enough, and stay quick for thousands of components.
+    """
+    axes = np.random.default_rng(0).normal(size=(centred.shape[1], AXES))
+    for _ in range(6):
+        axes = np.linalg.qr(centred.T @ (centred @ axes))[0]
+    return axes
 
 
-def similar_together(points: Floats) -> Ids:
-    """Split the points in two, again and again, always between tiles or blocks."""
-    order = np.arange(len(points))
-    pending = [(0, len(points))]
+def similar_together(points: Floats, chosen: Ids) -> Ids:
+    """Order the chosen points by splitting them in two, again and again, always between tiles or blocks."""
+    order = chosen.copy()
+    pending = [(0, len(order))]
     while pending:
         start, end = pending.pop()
         if end - start > BLOCK:
             rows = order[start:end]
-            along = _between_two_means(points[rows])
+            along = _between_two_means(points, rows)
             unit = TILE if len(rows) > TILE else BLOCK
             units = -(-len(rows) // unit)
             # Near the natural cut, but never so lopsided that the splitting becomes quadratic.
@@ -34,12 +40,24 @@ def similar_together(points: Floats) -> Ids:
     return order
 
 
-def _between_two_means(points: Floats) -> Floats:
-    """Each point's signed place on the line through two cluster centres, which lie either side of 0."""
-    sample = points[:: 1 + len(points) // 1024]
+def _between_two_means(points: Floats, rows: Ids) -> Floats:
+    """Each row's signed place on the line through two cluster centres, which lie either side of 0."""
+    sample = points[rows[:: 1 + len(rows) // 1024]]
     middle = sample.mean(axis=0)
     centred = sample - middle
     direction = centred[np.einsum("ij,ij->i", centred, centred).argmax()]
     for _ in range(3):
         direction = np.sign(centred @ direction) @ centred
-    return (points - middle) @ direction  # type: ignore[no-any-return]
+    return _along(points, rows, middle, direction)
+
+
+@compiled
+def _along(points: Floats, rows: Ids, middle: Floats, direction: Floats) -> Floats:
+    """`(points[rows] - middle) @ direction`, with no copy of the points."""
+    places = np.empty(len(rows), np.float32)
+    for at, row in enumerate(rows):
+        total = np.float32(0)
+        for k in range(len(direction)):
+            total += (points[row, k] - middle[k]) * direction[k]
+        places[at] = total
+    return places

@@ -2,24 +2,28 @@
 
 import heapq
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 from numba import config
 from numpy.typing import NDArray
 
 from retrieval.metric import Doubles, Floats, Ids, Layout, Mask, Metric
-from retrieval.scan.build import write_snapshot
-from retrieval.scan.kernel import TILE, Best, Rows, Target, scan_rows, scan_tiles
+from retrieval.scan.bounds import add_least_squares, squares_of_rows
+from retrieval.scan.build import Chunk, write_snapshot
+from retrieval.scan.kernel import Target, scan_rows, scan_tiles
+from retrieval.scan.sketch import TILE, nearest_tiles
 from retrieval.scan.snapshot import Snapshot
 
 TILES_WORTH_A_THREAD = 16
 CHUNK = TILE // 4
+Result = TypeVar("Result")
 
 
 class Neighbours(NamedTuple):
@@ -41,29 +45,41 @@ class Index:
     """With room to grow, and shared with the index that `updated` returns."""
     _rows: NDArray[np.int32]
     """Each id's row, counting on from the snapshot's rows into the recent ones; -1 if it has none."""
+    by_direction: bool = False
+    """Whether distances are those of the rows scaled to length 1. No row may then be zero, or hold NaN."""
 
     @classmethod
-    def empty(cls, width: int) -> Self:
-        return cls._over(Snapshot.empty(width))
+    def empty(cls, width: int, *, by_direction: bool = False) -> Self:
+        return cls._over(Snapshot.empty(width), by_direction)
 
     @classmethod
-    def read(cls, folder: Path) -> Self:
+    def read(cls, folder: Path, *, by_direction: bool = False) -> Self:
         """Map the snapshot in a folder. Raises DamagedSnapshot."""
-        return cls._over(Snapshot.read(folder))
+        return cls._over(Snapshot.read(folder), by_direction)
 
     @classmethod
-    def _over(cls, snapshot: Snapshot) -> Self:
+    def _over(cls, snapshot: Snapshot, by_direction: bool) -> Self:
         rows = np.full(snapshot.ids.max(initial=0) + 1, -1, np.int32)
         rows[snapshot.ids] = np.repeat(np.arange(len(snapshot.vectors)), np.diff(snapshot.starts))
-        return cls(snapshot, np.empty(0, np.int64), np.empty((0, len(snapshot.low)), np.float32), rows)
+        no_vectors = np.empty((0, snapshot.vectors.shape[1]), np.float32)
+        return cls(snapshot, np.empty(0, np.int64), no_vectors, rows, by_direction)
 
     @classmethod
-    def of(cls, ids: Ids, vectors: Floats) -> Self:
-        return cls.empty(vectors.shape[1]).updated(ids, vectors)
+    def of(cls, ids: Ids, vectors: Floats, *, by_direction: bool = False) -> Self:
+        return cls.empty(vectors.shape[1], by_direction=by_direction).updated(ids, vectors)
 
-    def write(self, folder: Path, layout: Layout, feature_weights: Doubles) -> None:
-        """Write all rows as one snapshot, arranged to suit searches with about these weights."""
-        write_snapshot(folder, self.ids, self.vectors, layout.spread(feature_weights), layout.mean)
+    def write(
+        self, folder: Path, layout: Layout, feature_weights: Doubles, more: Iterable[Chunk] = ()
+    ) -> None:
+        """Write all rows, and those of `more` images, as a snapshot that suits searches with about these weights."""
+        chunks, weights = chain(self._chunks(), more), layout.spread(feature_weights)
+        write_snapshot(folder, chunks, weights, layout.mean, by_direction=self.by_direction)
+
+    def _chunks(self) -> Iterator[Chunk]:
+        """In the order of the rows, so that the snapshot's file is read from end to end."""
+        ids = self.ids[np.argsort(self._rows[self.ids])]
+        for start in range(0, len(ids), CHUNK):
+            yield ids[start : start + CHUNK], self.vectors(ids[start : start + CHUNK])
 
     def updated(self, ids: Ids, vectors: Floats) -> Self:
         """This index with rows added or replaced.
@@ -73,7 +89,7 @@ class Index:
         """
         used = len(self._recent_ids)
         store = self._recent_vectors
-        if not used:  # no copy, since a rebuild brings every row at once
+        if not used:  # No copy is made, since the first update may bring many rows.
             store = np.ascontiguousarray(vectors, np.float32)
         else:
             if used + len(ids) > len(store):
@@ -125,7 +141,7 @@ class Index:
             snapshot.ids,
             snapshot.starts,
             snapshot.codes,
-            snapshot.centres,
+            snapshot.summaries,
             recent,
             self._rows,
             self.present,
@@ -172,33 +188,66 @@ class Index:
     ) -> Neighbours:
         """The exact k nearest, ties by id. `allowed` is by id, and narrows `present`."""
         allowed = self.present.copy() if allowed is None else allowed & self.present
-        # A little over, so that a distance that was reported before is still within itself after squaring.
-        bound = np.array([max_distance * max_distance * (1 + 1e-12)])
-        target = Target(
-            metric.point.astype(np.float64), metric.weights, metric.expected_squares, allowed, k, bound
-        )
+        target = self._target(metric, squared_limit(max_distance), allowed, k)
         best = scan_rows(target, self._recent_ids, self._recent_vectors)
         allowed[self._recent_ids] = False  # the snapshot may hold their former vectors
-        best += self._search_snapshot(target, metric)
+        for found in self._share_out(target, lambda tiles: scan_tiles(target, self._snapshot, tiles)):
+            best += found
         nearest = heapq.nlargest(k, best)
         return Neighbours(
             np.array([-negated_id for _, negated_id in nearest], np.int64),
             np.sqrt([-negated_square for negated_square, _ in nearest]),
         )
 
-    def _search_snapshot(self, target: Target, metric: Metric) -> Best:
-        snapshot = self._snapshot
-        sketch = snapshot.sketch(metric)
-        rows = Rows(snapshot.vectors, snapshot.ids, snapshot.starts)
-        tiles = snapshot.nearest_tiles(sketch)
+    def squares(self, metric: Metric, ids: Ids) -> Doubles:
+        """The squared distances of images. One that is absent, or lacks all features that have weight, gets NaN."""
+        target, in_snapshot = self._target(metric), len(self._snapshot.vectors)
+        rows = self._rows[np.where(ids < len(self._rows), ids, 0)].astype(np.int64)
+        older, recent = (rows >= 0) & (rows < in_snapshot), rows >= in_snapshot
+        squares = np.full(len(ids), np.nan)
+        squares[older] = squares_of_rows(target, self._snapshot.vectors, rows[older])
+        squares[recent] = squares_of_rows(target, self._recent_vectors, rows[recent] - in_snapshot)
+        return squares
+
+    def add_least_squares(self, metric: Metric, before: Doubles, limit: float) -> Doubles:
+        """By id, `before` plus the least that each image's squared distance can be, going by the bytes alone.
+
+        A total that is surely over `limit` may be infinite. An absent image gets the average squared distance.
+        """
+        target, size = self._target(metric, limit), len(before)
+        before = np.pad(before, (0, max(0, len(self._rows) - size)), constant_values=np.inf)
+        after = np.full(len(before), np.inf)
+        self._share_out(target, lambda tiles: add_least_squares(target, self._snapshot, tiles, before, after))
+        average = metric.expected_squares.sum()
+        np.add(
+            before,
+            average,
+            out=after,
+            where=np.pad(~self.present, (0, len(before) - len(self._rows)), constant_values=True),
+        )
+        recent = self._recent_ids
+        after[recent] = before[recent] + np.nan_to_num(self.squares(metric, recent), nan=average)
+        return after[:size]
+
+    def _target(
+        self, metric: Metric, limit: float = math.inf, allowed: Mask | None = None, k: int = 0
+    ) -> Target:
+        allowed = self.present if allowed is None else allowed
+        point, bound = metric.point.astype(np.float64), np.array([limit])
+        return Target(point, metric.weights, metric.expected_squares, self.by_direction, allowed, k, bound)
+
+    def _share_out(self, target: Target, scan: Callable[[Ids], Result]) -> list[Result]:
+        """Scan the snapshot's tiles, on as many threads as they are worth."""
+        tiles = nearest_tiles(target.point, target.weights, self._snapshot.summaries)
         threads = min(config.NUMBA_NUM_THREADS, 1 + len(tiles) // TILES_WORTH_A_THREAD)
+        shares = [tiles[thread::threads].copy() for thread in range(threads)]
+        others = [_scanners().submit(scan, share) for share in shares[1:]]
+        return [scan(shares[0]), *(other.result() for other in others)]
 
-        def share(thread: int) -> Best:
-            mine = tiles[thread::threads].copy()
-            return scan_tiles(target, sketch, mine, snapshot.codes, rows)
 
-        others = [_scanners().submit(share, thread) for thread in range(1, threads)]
-        return share(0) + [item for other in others for item in other.result()]
+def squared_limit(max_distance: float) -> float:
+    """A little over the square, so that a distance that was reported before is still within itself."""
+    return max_distance * max_distance * (1 + 1e-12)
 
 
 def compile_scan() -> None:

@@ -10,11 +10,8 @@ from numpy.typing import NDArray
 from retrieval.compiled import compiled
 from retrieval.metric import Doubles, Floats, Ids, Mask
 from retrieval.scan.lanes import BLOCK, add_squares, prefetch
-
-TILE = 4096
-"""Rows whose running sums fit the fastest cache together."""
-STRIDE = 8
-"""Components read between two attempts to abandon a block."""
+from retrieval.scan.sketch import STRIDE, TILE, Sketch, reach_of, sketch_of
+from retrieval.scan.snapshot import Snapshot
 
 Best = list[tuple[float, int]]
 """A heap of (−squared distance, −id), so that its first item is the worst result so far."""
@@ -27,32 +24,13 @@ class Target(NamedTuple):
     weights: Doubles
     expected_squares: Doubles
     """What each component adds for an image that lacks it."""
+    by_direction: bool
+    """Whether each row counts as if it had the length 1."""
     allowed: Mask
     """By id."""
     k: int
     bound: Doubles
     """One squared distance that no result exceeds. Threads share and tighten it; any value that one writes is valid."""
-
-
-class Rows(NamedTuple):
-    """Distinct vectors, and the images that have each."""
-
-    vectors: Floats
-    ids: Ids
-    """Row by row, ascending within each."""
-    starts: NDArray[np.int32]
-    """Row r has `ids[starts[r] : starts[r + 1]]`."""
-
-
-class Sketch(NamedTuple):
-    """A target in code space, where a row's distance is the length of `codes · gain − offset`."""
-
-    columns: Ids
-    """The components that have weight, most telling first, padded to a multiple of STRIDE."""
-    gain: Floats
-    offset: Floats
-    slack: float
-    """The most by which a distance in code space can exceed the true one."""
 
 
 @compiled
@@ -61,46 +39,39 @@ def scan_rows(target: Target, ids: Ids, vectors: Floats) -> Best:
     best = [(0.0, 0) for _ in range(0)]
     for row in range(len(ids)):
         if target.allowed[ids[row]]:
-            _offer(target, best, ids[row], _squared_distance(target, vectors[row]))
+            _offer(target, best, ids[row], squared_distance(target, vectors[row]))
     return best
 
 
 @compiled
-def scan_tiles(target: Target, sketch: Sketch, tiles: Ids, codes: NDArray[np.uint8], rows: Rows) -> Best:
-    """Search the listed tiles of `codes` (tiles, components, TILE), reading as little of each as possible."""
+def scan_tiles(target: Target, snapshot: Snapshot, tiles: Ids) -> Best:
+    """Search the listed tiles, reading as little of each as possible."""
     best = [(0.0, 0) for _ in range(0)]
-    sums = np.empty(TILE, np.float32)
-    blocks = np.empty(TILE // BLOCK, np.int64)
-    places = sketch.columns * TILE
+    sums, root_weights = np.empty(TILE, np.float32), np.sqrt(target.weights)
     for tile in tiles:
-        reach = _reach(target, sketch)
-        for block in blocks[: _sift(sketch, places, int(codes[tile].ctypes.data), reach, sums, blocks)]:
+        sketch = sketch_of(target.point, root_weights, snapshot.summaries[tile])
+        reach = reach_of(sketch, target.bound[0])
+        sums[:] = 0
+        for block in sift(sketch, snapshot.codes[tile], reach, sums):
             for lane in range(block, block + BLOCK):
                 if sums[lane] > reach:
                     continue
                 row, squared = tile * TILE + lane, -1.0
-                for at in range(rows.starts[row], rows.starts[row + 1]):
-                    if target.allowed[rows.ids[at]]:
-                        squared = _squared_distance(target, rows.vectors[row]) if squared < 0 else squared
-                        if not _offer(target, best, rows.ids[at], squared):
+                for at in range(snapshot.starts[row], snapshot.starts[row + 1]):
+                    if target.allowed[snapshot.ids[at]]:
+                        squared = squared_distance(target, snapshot.vectors[row]) if squared < 0 else squared
+                        if not _offer(target, best, snapshot.ids[at], squared):
                             break  # later copies would lose the tie too
-                        reach = _reach(target, sketch)
+                        reach = reach_of(sketch, target.bound[0])
     return best
 
 
 @compiled
-def _reach(target: Target, sketch: Sketch) -> np.float32:
-    """The squared distance in code space past which a row cannot be a result."""
-    return np.float32((np.sqrt(target.bound[0]) + sketch.slack) ** 2 * 1.001)  # with room for rounding
-
-
-@compiled
-def _sift(sketch: Sketch, places: Ids, codes: int, reach: np.float32, sums: Floats, blocks: Ids) -> int:
-    """Sum the squares of the tile at the address `codes`. List the blocks with a row within reach, and count them."""
-    sums[:] = 0
+def sift(sketch: Sketch, tile: NDArray[np.uint8], reach: np.float32, sums: Floats) -> Ids:
+    """Add the squares of a tile's codes to `sums`. Gives the first row of each block that has a row within reach."""
+    codes, places = int(tile.ctypes.data), sketch.places
+    blocks = np.arange(0, TILE, BLOCK)
     count = len(blocks)
-    for at in range(count):
-        blocks[at] = at * BLOCK
     for start in range(0, len(places), STRIDE):
         now = to_fixed_tuple(places[start:], STRIDE)
         gains = to_fixed_tuple(sketch.gain[start:], STRIDE)
@@ -117,21 +88,30 @@ def _sift(sketch: Sketch, places: Ids, codes: int, reach: np.float32, sums: Floa
         count = kept
         if count == 0:
             break
-    return count
+    return blocks[:count]
 
 
 @compiled
-def _squared_distance(target: Target, vector: Floats) -> float:
+def squared_distance(target: Target, vector: Floats) -> float:
+    """It is NaN for an image that lacks every feature that has weight."""
+    scale = 1 / _length(vector) if target.by_direction else 1.0
     squared = 0.0
     for k in range(len(vector)):
-        gap = vector[k] - target.point[k]
+        gap = vector[k] * scale - target.point[k]
         squared += target.weights[k] * gap * gap if target.weights[k] > 0 else 0.0
     return _squared_distance_with_gaps(target, vector) if np.isnan(squared) else squared
 
 
 @compiled
+def _length(vector: Floats) -> float:
+    squared = 0.0
+    for k in range(len(vector)):
+        squared += np.float64(vector[k]) ** 2
+    return float(np.sqrt(squared))
+
+
+@compiled
 def _squared_distance_with_gaps(target: Target, vector: Floats) -> float:
-    """For an image that lacks some features. It is NaN if the image lacks all that have weight."""
     squared = known_weight = 0.0
     for k in range(len(vector)):
         if np.isnan(vector[k]):

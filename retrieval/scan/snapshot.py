@@ -3,15 +3,14 @@
 import json
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.metric import Doubles, Floats, Ids, Metric
-from retrieval.scan.kernel import STRIDE, TILE, Sketch
+from retrieval.metric import Doubles, Floats, Ids
+from retrieval.scan.sketch import TILE
 
 CHECKSUMS = "checksums.json"
 
@@ -20,63 +19,35 @@ class DamagedSnapshot(Exception):
     pass
 
 
-@dataclass(frozen=True, eq=False)
-class Snapshot:
+class Snapshot(NamedTuple):
     vectors: Floats
     """Each distinct vector once, so that a flood of copies costs a search nothing. Padded to whole tiles."""
     ids: Ids
+    """Row by row, ascending within each."""
     starts: NDArray[np.int32]
-    """As in `Rows`."""
+    """Row r has `ids[starts[r] : starts[r + 1]]`."""
     codes: NDArray[np.uint8]
-    """(tiles, components, TILE). A code stands for `low + code · step`, to within half a step."""
-    low: Doubles
-    step: Doubles
-    centres: Floats
-    """Each tile's mean code."""
-    moments: Doubles
-    """The mean and the variance of each component's codes."""
-
-    def __post_init__(self) -> None:
-        for field in fields(self):  # as mapped arrays are, so that one compiled kernel serves both
-            getattr(self, field.name).flags.writeable = False
+    """(tiles, components, TILE)."""
+    summaries: Doubles
+    """(tiles, 4, components): what each tile's codes stand for, and its mean and variance."""
 
     @classmethod
-    def empty(cls, width: int) -> Self:
-        return cls(
+    def empty(cls, width: int) -> "Snapshot":
+        snapshot = cls(
+            vectors=np.empty((0, width), np.float32),
             ids=np.empty(0, np.int64),
             starts=np.zeros(1, np.int32),
-            vectors=np.empty((0, width), np.float32),
             codes=np.empty((0, width, TILE), np.uint8),
-            low=np.zeros(width),
-            step=np.ones(width),
-            centres=np.empty((0, width), np.float32),
-            moments=np.zeros((2, width)),
+            summaries=np.empty((0, 4, width)),
         )
+        for array in snapshot:  # Mapped arrays are read-only, and one compiled kernel should serve both.
+            array.flags.writeable = False
+        return snapshot
 
     @classmethod
-    def read(cls, folder: Path) -> Self:
+    def read(cls, folder: Path) -> "Snapshot":
         """Map a written snapshot, read-only."""
-        return cls(**mapped_arrays(folder, [field.name for field in fields(cls)]))
-
-    def sketch(self, metric: Metric) -> Sketch:
-        point = (metric.point - self.low) / self.step
-        gain = np.sqrt(metric.weights) * self.step
-        mean, variance = self.moments
-        expected = gain**2 * ((point - mean) ** 2 + variance)
-        used = np.flatnonzero(gain)
-        columns = used[np.argsort(-expected[used])]
-        padding = (0, -len(columns) % STRIDE)
-        return Sketch(
-            columns=np.pad(columns, padding),
-            gain=np.pad(gain[columns], padding).astype(np.float32),
-            offset=np.pad((gain * point)[columns], padding).astype(np.float32),
-            slack=0.501 * float(np.linalg.norm(gain)),
-        )
-
-    def nearest_tiles(self, sketch: Sketch) -> Ids:
-        """All tiles, likeliest first, so that the bound is tight from the start."""
-        gaps = self.centres[:, sketch.columns] * sketch.gain - sketch.offset
-        return np.argsort(np.einsum("ij,ij->i", gaps, gaps))
+        return cls(**mapped_arrays(folder, cls._fields))
 
 
 def mapped_arrays(folder: Path, names: Sequence[str]) -> dict[str, NDArray[Any]]:

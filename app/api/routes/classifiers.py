@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request, Response
-from pydantic import with_config
+from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
 from app.api import schemas
@@ -30,6 +30,7 @@ Name = Annotated[str, Path(max_length=200, examples=[BUILT_IN]), NoNul]
 
 class ClassPage(GroupedPage):
     label: Tag
+    labelled: bool = Field(False, description="Only the images whose best label is this one.")
 
 
 class Classifier(TypedDict):
@@ -92,7 +93,7 @@ def best_matches(
 ) -> Response:
     """The images that fit one label best, over the whole collection."""
     with context.view() as view:
-        best = classifying.best_of_class(view, fits.of(view, name), page.label, page)
+        best = classifying.best_of_class(view, fits.of(view, name), page.label, page, labelled=page.labelled)
     return json_reply(Matches(results=[{**present.image(image), "score": score} for image, score in best]))
 
 

@@ -1,11 +1,11 @@
 """The collection's features, as far as this process has the code for them."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 
 from sqlalchemy import Connection
 
 from app.runtime.installed import Installed
+from app.services.catalogue import own
 from app.services.catalogue.space import Space
 from app.store import catalogue as stored
 from app.store.catalogue import Entry
@@ -24,7 +24,9 @@ class Catalogue:
         self.entries = entries
         self.embedder = _embedder(entries.get(SEMANTIC), installed)
 
-        available = [*installed.features, *([self.embedder.descriptor] if self.embedder else [])]
+        supplied = [own.supplied_descriptor(entries[name]) for name in self.supplied_names()]
+        self.plugin_faults = [*installed.plugin_faults, *_clashes(installed, self.supplied_names())]
+        available = [*installed.features, *([self.embedder.descriptor] if self.embedder else []), *supplied]
         self.features = {feature.name: feature for feature in available if self._lists(feature)}
         """Those that this process has in the collection's version. Another process may have the rest."""
         self.computed = [feature for feature in self.features.values() if self._can_compute(feature)]
@@ -37,7 +39,10 @@ class Catalogue:
             and feature.kind in RANKED_KINDS
             and self.is_ready(feature.name)
         )
-        self.space = _space(ranked)
+        calibrations = {
+            each.name: own.calibration_in(entries[each.name], each) for each in ranked if own.is_own(each)
+        }
+        self.space = Space(ranked, calibrations)
 
     @property
     def model(self) -> str | None:
@@ -76,10 +81,15 @@ class LiveCatalogue:
         return latest[1]
 
 
+def _clashes(installed: Installed, supplied_names: list[str]) -> list[str]:
+    return [
+        f"The plug-in feature {feature.name!r} is not used, since a supplied feature has its name. Rename one of them."
+        for feature in installed.features
+        if feature.name in supplied_names
+    ]
+
+
 def _embedder(entry: Entry | None, installed: Installed) -> Embedder | None:
     if entry is None or entry.options["model"] not in MODELS:
         return None
     return installed.embedder(entry.options["model"], entry.options["folder"])
-
-
-_space = lru_cache(maxsize=8)(Space)

@@ -51,19 +51,26 @@ def declare_model(database: Database, installed: Installed, settings: Settings) 
 def use_model(database: Database, embedder: Embedder | None) -> None:
     with database.reading() as db:
         entry = catalogue.entries(db).get(SEMANTIC)
-    if embedder is None:
-        if entry:
-            with database.writing() as db:
-                revisions.advance(db)
-                catalogue.remove(db, SEMANTIC)
+    in_use = entry and (entry.version, entry.options)
+    if in_use == (embedder and (embedder.descriptor.version, _options(embedder))):
         return
-    options = {"model": embedder.model.repository, "folder": embedder.folder and str(embedder.folder)}
-    if entry and (entry.version, entry.options) == (embedder.descriptor.version, options):
-        return
-    with feature_errors():
-        embedder.load()  # A model that cannot be had must not be recorded.
+    if embedder:
+        with feature_errors():
+            embedder.load()  # A model that cannot be had must not be recorded.
     with database.writing() as db:
-        _enter(db, embedder.descriptor, options, revisions.advance(db).revision)
+        enter_model(db, embedder, revisions.advance(db).revision)
+
+
+def enter_model(db: Connection, embedder: Embedder | None, revision: int) -> None:
+    """The caller holds the revision lock."""
+    if embedder:
+        _enter(db, embedder.descriptor, _options(embedder), revision)
+    else:
+        catalogue.remove(db, SEMANTIC)
+
+
+def _options(embedder: Embedder) -> dict[str, Any]:
+    return {"model": embedder.model.repository, "folder": embedder.folder and str(embedder.folder)}
 
 
 def chosen_embedder(

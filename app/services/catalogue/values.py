@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 from sqlalchemy import Connection
 
+from app.errors import Invalid
 from app.store import values
 from app.store.values import Values
 from features.descriptor import Descriptor, Feature, Floats
@@ -35,6 +36,22 @@ def read_values(db: Connection, image_id: int, features: Collection[Feature]) ->
     """Those of the features that one image has."""
     versions = _versions(features)
     return {name: (versions[name], data) for _, name, data in values.read(db, [image_id], versions)}
+
+
+def checked(descriptor: Descriptor, numbers: Sequence[float], whose: str = "The vector") -> Floats:
+    """A caller's numbers as the feature's values."""
+    if len(numbers) != descriptor.size:
+        raise Invalid(
+            f"{whose} has {len(numbers)} values, and the feature {descriptor.name!r} takes {descriptor.size}. "
+            "Send vectors of that size."
+        )
+    with np.errstate(over="ignore"):
+        row = np.array(numbers, "<f4")
+    if not np.isfinite(row).all():
+        raise Invalid(
+            f"{whose} has a value beyond 3.4e38, the range of 32-bit floats. Scale the values down."
+        )
+    return row
 
 
 def as_values(descriptor: Descriptor, numbers: Floats) -> Values:

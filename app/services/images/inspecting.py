@@ -11,7 +11,6 @@ from app.services.collection import View
 from app.store import images, thumbnails
 from app.store.images import Image
 from features.descriptor import Floats
-from features.reference import to_vectors
 
 PREVIEW_SIDE = 2048
 
@@ -25,8 +24,9 @@ def feature_values(view: View, image_id: int) -> dict[str, FeatureValues]:
     """Each feature in use that the image has."""
     descriptors = view.space.descriptors
     stored = read_matrices(view.db, view.require([image_id]).tolist(), descriptors.values())
+    vector = view.space.vectors(stored).reshape(-1)
     return {
-        name: FeatureValues(values[0], to_vectors(descriptors[name], values)[0])
+        name: FeatureValues(values[0], np.nan_to_num(vector[view.space.layout.slices[name]]))
         for name, values in stored.items()
         if not np.isnan(values).any()
     }

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,122 +14,105 @@ from app.services.catalogue.catalogue import Catalogue, LiveCatalogue
 from app.services.catalogue.space import Space
 from app.services.catalogue.values import read_matrices
 from app.services.indexes.live import LiveIndex
+from app.services.indexes.own_vectors import OwnIndexes
 from app.services.indexes.snapshots import Snapshots
+from app.services.indexes.vector_rows import VectorIndexer
 from app.store import revisions
-from app.store.database import batches
-from app.store.revisions import Changes, Head
-from retrieval.metric import Floats
+from app.store.revisions import Head
+from app.store.tables.images import images
+from retrieval.scan.build import Chunk
 from retrieval.scan.index import Index
-
-FEW_ROWS = 2048
-"""So many are scanned in full, and read from the database, about as fast as through a snapshot."""
+from retrieval.scan.joint import JointIndex, Member
 
 
-class VectorIndexer:
-    def __init__(self, space: Space, since: int, jobs: Jobs) -> None:
-        self.space = space
-        self.version = space.version
-        self.since = since
-        self._jobs = jobs
+class MainIndexer(VectorIndexer):
+    """Of the built-in features. Every image has a row, whatever it lacks."""
 
-    def empty(self) -> Index:
-        return Index.empty(self.space.layout.width)
+    stamp = images.c.values_revision
 
-    def read(self, folder: Path) -> Index:
-        return Index.read(folder)
+    def __init__(self, catalogue: Catalogue, jobs: Jobs) -> None:
+        self._space = space = Space(catalogue.space.built_in)
+        since = max((catalogue.entries[name].revision for name in space.descriptors), default=0)
+        super().__init__(space.layout, space.default_weights, space.version, since, jobs)
 
-    def write(self, index: Index, folder: Path) -> None:
-        index.write(folder, self.space.layout, self.space.default_weights)
-
-    def apply(self, db: Connection, index: Index, changes: Changes) -> Index:
-        if changes.changed:
-            index = index.updated(np.array(changes.changed), self._all_vectors(db, changes.changed))
-        return index.without(np.array(changes.removed, np.int64))
-
-    def needs_snapshot(self, index: Index, *, tidy: bool) -> bool:
-        if not self.space.descriptors:
-            return False
-        is_slow = index.recent_rows > max(FEW_ROWS, len(index) // 64)
-        return is_slow or (tidy and index.stale_rows > 0)
-
-    def agrees(self, db: Connection, index: Index, later: Changes) -> bool:
-        unsettled = np.array([*later.changed, *later.removed], np.int64)
-        settled = np.setdiff1d(revisions.all_image_ids(db), unsettled).astype(np.int64)
-        if not np.array_equal(settled, np.setdiff1d(index.ids, unsettled)):
-            return False
-        return all(
-            np.allclose(index.vectors(np.array(batch)), self._vectors(db, batch), atol=1e-5, equal_nan=True)
-            for batch in batches(settled.tolist())
-        )
-
-    def _all_vectors(self, db: Connection, ids: Sequence[int]) -> Floats:
-        vectors = np.empty((len(ids), self.space.layout.width), np.float32)
-        jobs = self._jobs if len(ids) > 2 * FEW_ROWS else Jobs(())
-        with jobs.run("index", "the index", len(ids)) as job:
-            for batch in batches(ids):
-                vectors[job.progress.done : job.progress.done + len(batch)] = self._vectors(db, batch)
-                job.advance(by=len(batch))
-        return vectors
-
-    def _vectors(self, db: Connection, ids: Sequence[int]) -> Floats:
-        vectors = self.space.vectors(read_matrices(db, ids, self.space.descriptors.values()))
-        return vectors.reshape(len(ids), self.space.layout.width)  # A space may have no features for a while.
+    def rows(self, db: Connection, ids: Sequence[int]) -> Chunk:
+        vectors = self._space.vectors(read_matrices(db, ids, self._space.descriptors.values()))
+        # A space may have no features for a while.
+        return np.array(ids, np.int64), vectors.reshape(len(ids), self._space.layout.width)
 
 
 class _Serving(NamedTuple):
-    space: Space
-    joined_at: dict[str, int]
-    """The revision at which each of the space's features became ready, by its key."""
-    live: LiveIndex[Index]
+    joined_at: dict[str, tuple[str, int]]
+    """By name, the version of each computed feature that is indexed, and the revision at which it became ready."""
+    main: LiveIndex[Index]
 
 
 class VectorIndex:
-    """Follows the catalogue too. When a feature joins, the former space serves until the new one is built."""
+    """Follows the catalogue too. A computed feature joins once its index is built, and a supplied one at once."""
 
     def __init__(self, snapshots: Snapshots, catalogue: LiveCatalogue, jobs: Jobs) -> None:
+        folder = snapshots.folder
+        self.own = OwnIndexes(folder.with_name(f"{folder.name}-own"), snapshots.database, jobs)
         self._snapshots = snapshots
         self._catalogue = catalogue
         self._jobs = jobs
         self._serving: _Serving | None = None
         self._switching = threading.Lock()
 
-    def at(self, db: Connection, head: Head, catalogue: Catalogue) -> tuple[Space, Index]:
+    def at(self, db: Connection, head: Head, catalogue: Catalogue) -> tuple[Space, JointIndex]:
+        """The index uses `db` for as long as it is used itself."""
         serving = self._serving
         if serving is None or not serving.joined_at.items() <= _joined_at(catalogue).items():
-            serving = self._switch(db)
-        return serving.space, serving.live.at(db, head)
+            serving, catalogue = self._switch(db)
+        space = catalogue.space.only({*serving.joined_at, *catalogue.supplied_names()})
+        members = {
+            name: Member(cache(partial(self.own.live(catalogue, name).at, db, head)), calibration)
+            for name, calibration in space.calibrations.items()
+        }
+        return space, JointIndex(space.layout, serving.main.at(db, head), members)
 
     def maintain(self, db: Connection, head: Head, *, tidy: bool = False) -> None:
         """Catch up, and move to a new space or snapshot if one is due. With `tidy`, no deleted row stays."""
-        live = self._switch(db).live
-        metrics.INDEX_LAG.set(max(0, head.revision - live.revision))
-        live.maintain(db, tidy=tidy)
-        index = live.at(db, revisions.head(db))
-        metrics.INDEX_IMAGES.set(len(index))
-        metrics.INDEX_BYTES.set(index.resident_bytes)
+        serving, catalogue = self._switch(db)
+        metrics.INDEX_LAG.set(max(0, head.revision - serving.main.revision))
+        serving.main.maintain(db, tidy=tidy)
+        self.own.maintain(db, catalogue, tidy=tidy)
+        head = revisions.head(db)
+        metrics.INDEX_IMAGES.set(len(serving.main.at(db, head)))
+        every = [serving.main, *self._own_indexes(catalogue)]
+        metrics.INDEX_BYTES.set(sum(live.at(db, head).resident_bytes for live in every))
 
     def faults(self, db: Connection, catalogue: Catalogue) -> Iterator[str]:
-        return self._for(catalogue).live.faults(db)
+        for live in (MainIndexer(catalogue, self._jobs).live(self._snapshots), *self._own_indexes(catalogue)):
+            yield from live.faults(db)
 
-    def _switch(self, db: Connection) -> _Serving:
-        """The index of exactly the catalogue's space, opened and up to date."""
+    def _own_indexes(self, catalogue: Catalogue) -> list[LiveIndex[Index]]:
+        return [self.own.live(catalogue, name) for name in catalogue.space.calibrations]
+
+    def _switch(self, db: Connection) -> tuple[_Serving, Catalogue]:
+        """Open the indexes of exactly the latest catalogue's computed features."""
         with self._switching:
             # The caller's catalogue may be stale by now, and going back to a former space would cost a rebuild.
             catalogue = self._catalogue.at(db, revisions.head(db))
-            current = self._serving
-            if current and current.space is catalogue.space and current.joined_at == _joined_at(catalogue):
-                return current
-            serving = self._for(catalogue)
-            serving.live.at(db, revisions.head(db))
-            self._serving = serving
-            return serving
+            current, joined_at = self._serving, _joined_at(catalogue)
+            if current and current.joined_at == joined_at:
+                return current, catalogue
+            indexer = MainIndexer(catalogue, self._jobs)
+            if current and (current.main.indexer.version, current.main.indexer.since) == (
+                indexer.version,
+                indexer.since,
+            ):
+                main = current.main
+            else:
+                main = indexer.live(self._snapshots)
+            main.at(db, revisions.head(db))
+            for name in catalogue.space.calibrations.keys() & joined_at.keys():
+                self.own.calibrate(db, catalogue, name)
+            self._serving = _Serving(joined_at, main)
+            latest = self._catalogue.at(db, revisions.head(db))
+            return self._serving, latest if _joined_at(latest) == joined_at else catalogue
 
-    def _for(self, catalogue: Catalogue) -> _Serving:
-        joined_at = _joined_at(catalogue)
-        indexer = VectorIndexer(catalogue.space, max(joined_at.values(), default=0), self._jobs)
-        return _Serving(catalogue.space, joined_at, LiveIndex(indexer, self._snapshots))
 
-
-def _joined_at(catalogue: Catalogue) -> dict[str, int]:
-    descriptors = catalogue.space.descriptors.values()
-    return {descriptor.key: catalogue.entries[descriptor.name].revision for descriptor in descriptors}
+def _joined_at(catalogue: Catalogue) -> dict[str, tuple[str, int]]:
+    entries = [catalogue.entries[name] for name in catalogue.space.descriptors]
+    return {entry.name: (entry.version, entry.revision) for entry in entries if entry.kind != "supplied"}

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from app.errors import Problem
 from app.runtime import Runtime
 from app.runtime.jobs import Stopping
+from app.services.catalogue.switching import prepare_wanted_model
 from app.services.collection import Collection
 from app.services.ingest.watching import keep_folders_current
 from app.services.maintenance.backfill import backfill
@@ -60,6 +61,9 @@ def background_work(collection: Collection, runtime: Runtime, folders: Sequence[
         ),
         Duty("duplicates", collection.indexes.duplicates.maintain, pause=1),
         Duty("unread", collection.indexes.duplicates.retry, pause=600, first_pause=600),
+        Duty(
+            "model", partial(prepare_wanted_model, collection.database, runtime.installed, stopping), pause=1
+        ),
         Duty("tidy", partial(tidy, collection), pause=600, first_pause=60),
     ]
     try:

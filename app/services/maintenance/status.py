@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from app.runtime.jobs import FAILURES_LISTED
+from app.services.catalogue import switching
 from app.services.catalogue.catalogue import RANKED_KINDS
 from app.services.collection import View
 from app.store import gaps, jobs
@@ -40,12 +41,18 @@ class JobReport:
 @dataclass(frozen=True)
 class Status:
     images: int
+    revision: int
+    """It grows with every change to the images or the features."""
     model: str | None
+    model_change: switching.ModelChange | None
+    """The model that was asked for, while it is being prepared or if that failed."""
     text_search: bool
     pending_features: list[str]
     """Those that are being filled in, and are not in use yet."""
     unavailable_features: list[str]
     """Those that the collection has, but this install cannot compute. Their values are kept."""
+    plugin_faults: list[str]
+    """Why each installed plug-in that is not used is not."""
     jobs: list[JobReport]
     failure_count: int
     failures: list[Failure]
@@ -57,13 +64,20 @@ def status(view: View) -> Status:
     latest_jobs = jobs.latest(view.db, JOBS_LISTED)
     return Status(
         images=len(view.index),
+        revision=view.head.revision,
         model=catalogue.model,
+        model_change=switching.model_change(view.db),
+        plugin_faults=catalogue.plugin_faults,
         text_search=bool(
             embedder and embedder.understands_text and embedder.descriptor.key in view.space.keys
         ),
         pending_features=[name for name in catalogue.features if not _is_in_use(view, name)],
         unavailable_features=[name for name in catalogue.entries if name not in available],
-        jobs=[_report(progress, updated_at) for _, progress, updated_at in latest_jobs],
+        jobs=[
+            _report(progress, updated_at)
+            for job_id, progress, updated_at in latest_jobs
+            if job_id != switching.JOB
+        ],
         failure_count=gaps.count_failed_images(view.db),
         failures=[Failure(*failure) for failure in gaps.first_failures(view.db, FAILURES_LISTED)],
     )

@@ -1,6 +1,7 @@
 """What a session has learned from its marks, and how a round keeps it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,36 +18,44 @@ from retrieval.metric import Metric
 
 
 def round_of(view: View, number: int, marks: Mapping[int, int], metric: Metric) -> Round:
-    weights = view.space.by_name(metric.feature_weights)
+    weights = {
+        name: weight for name, weight in view.space.by_name(metric.feature_weights).items() if weight > 0
+    }
+    space = view.space.without_idle(weights)
+    kept = metric.within(space.layout)
     return Round(
         number=number,
         relevant=sum(grade > 0 for grade in marks.values()),
         irrelevant=sum(grade < 0 for grade in marks.values()),
-        weights={name: weight for name, weight in weights.items() if weight > 0},
-        metric_version=view.space.version,
-        learned=np.concatenate([metric.point, metric.component_weights], dtype="<f8").tobytes(),
+        weights=weights,
+        metric_version=space.version,
+        learned=np.concatenate([kept.point, kept.component_weights], dtype="<f8").tobytes(),
     )
 
 
 def metric_of(view: View, state: State) -> Metric:
     """The metric of the session's last round. If the features have changed since, it is learned again."""
-    if state.round.metric_version != view.space.version:
+    space = view.space.without_idle(state.round.weights)
+    if state.round.metric_version != space.version:
         return learned_metric(view, state.session, stored_query(view, state), state.marks)
     point, component_weights = np.frombuffer(state.round.learned, "<f8").reshape(2, -1)
-    feature_weights = np.array([state.round.weights.get(name, 0.0) for name in view.space.descriptors])
-    return Metric(view.space.layout, point, feature_weights, component_weights)
+    metric = Metric(space.layout, point, space.weights_from(state.round.weights), component_weights)
+    return metric.within(view.space.layout)
 
 
 def learned_metric(view: View, session: Session, query: ResolvedQuery, marks: Mapping[int, int]) -> Metric:
-    space, index, search = view.space, view.index, Search(**session.search)
-    prior = space.surviving_weights(search.features, search.weights)
+    search = Search(**session.search)
+    weights = query.usable(view.space, view.space.surviving_weights(search.features, search.weights))
+    space = view.space.without_idle(view.space.by_name(weights))
+    prior = space.weights_from(view.space.by_name(weights))
+    index = view.index.for_learning(space.layout, prior)
     ids = np.array(sorted(marks), np.int64)
     ids = ids[index.holds(ids)]
     grades = np.array([marks[image_id] for image_id in ids.tolist()], np.float64)
 
-    is_known = query.known_features(space)[prior > 0]
+    is_known = query.known_features(view.space)[weights > 0]
     if is_known.any():
-        start = query.metric(space, prior)
+        start = query.metric(view.space, weights).within(space.layout)
     elif (grades > 0).any():
         start = space.metric(np.nan_to_num(index.vectors(ids[grades > 0])).mean(axis=0), prior)
     else:
@@ -54,11 +63,11 @@ def learned_metric(view: View, session: Session, query: ResolvedQuery, marks: Ma
             "No feature of this session's query is in use any more. Mark a good result, or start anew."
         )
     if not len(ids):
-        return start
+        return start.within(view.space.layout)
+    start = replace(start, point=index.tamed(start.point))
     is_example = session.query_is_picture and bool(is_known.all())
-    return learn(
-        session.method, gather_evidence(index, start, is_example, prior, ids, grades, query.image_ids)
-    )
+    evidence = gather_evidence(index, start, is_example, prior, ids, grades, query.image_ids)
+    return learn(session.method, evidence).within(view.space.layout)
 
 
 def stored_query(view: View, state: State) -> ResolvedQuery:

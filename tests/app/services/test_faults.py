@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from filelock import FileLock
 
-from app.services.indexes.vectors import FEW_ROWS
+from app.services.indexes.vector_rows import FEW_ROWS
 from app.settings import Settings
 from tests.support import dying
 from tests.support.bulk import add_blends

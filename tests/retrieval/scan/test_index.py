@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from retrieval.metric import Layout, Metric
 from retrieval.scan.index import Index
-from retrieval.scan.kernel import TILE
+from retrieval.scan.sketch import TILE
 from retrieval.scan.snapshot import DamagedSnapshot, Snapshot
 
 LAYOUT = Layout(("a", "b", "c"), (5, 21, 11), np.linspace(-1, 1, 37), np.linspace(0.01, 0.3, 37))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from app.services.catalogue.space import Space
-from app.services.indexes.vectors import FEW_ROWS
+from app.services.indexes.vector_rows import FEW_ROWS
 from features import reference
 from features.descriptor import Descriptor
 from features.registry import BUILT_IN

@@ -5,9 +5,9 @@ import orjson
 import pytest
 
 from app.errors import Invalid
-from app.services.catalogue.reserved import NPZ_ARRAYS
 from app.services.filters import Filters
 from app.settings import Settings
+from features.names import NPZ_ARRAYS
 from tests.support.chores import add_paths
 from tests.support.feeds import done, opened_shop
 from tests.support.pictures import photo

@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
-from app.services.indexes.vectors import FEW_ROWS
+from app.services.indexes.vector_rows import FEW_ROWS
 from app.services.maintenance.background import tidy
 from app.settings import Settings
 from tests.support import dying
@@ -25,7 +25,7 @@ def snapshots(settings):
 
 def snapshot_rows(service):
     with service.collection.view() as view:
-        return len(view.index) + view.index.stale_rows - view.index.recent_rows
+        return len(view.index) + view.index.main.stale_rows - view.index.main.recent_rows
 
 
 def test_a_restart_maps_the_snapshot_and_later_changes_do_not_rebuild_it(settings):

@@ -3,7 +3,7 @@ import hashlib
 import numpy as np
 from sqlalchemy import delete, func, select, update
 
-from app.services.indexes.vectors import FEW_ROWS
+from app.services.indexes.vector_rows import FEW_ROWS
 from app.services.maintenance.background import tidy
 from app.store.tables.features import feature_values
 from app.store.tables.images import thumbnails
