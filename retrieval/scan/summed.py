@@ -1,7 +1,7 @@
 """The exact nearest neighbours under a distance that is summed over several indexes."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from retrieval.scan.index import Index, Neighbours, squared_limit
 FEWEST_SEEDS = 64
 
 
-class Term(NamedTuple):
+@dataclass(frozen=True)
+class Term:
     """One index's part of the squared distance."""
 
     index: Index

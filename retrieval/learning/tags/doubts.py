@@ -4,12 +4,12 @@ import numpy as np
 
 from retrieval.learning.tags.lesson import Lesson
 from retrieval.metric import Doubles, Ids
-from retrieval.scan.index import Index
+from retrieval.scan.joint import JointIndex
 
 FOLDS = 5
 
 
-def doubts(index: Index, lesson: Lesson) -> tuple[Ids, Doubles]:
+def doubts(index: JointIndex, lesson: Lesson) -> tuple[Ids, Doubles]:
     fits = np.ones(len(lesson.members))
     folds = np.arange(len(fits)) % FOLDS
     for fold in np.unique(folds) if len(fits) > 1 else ():

@@ -7,7 +7,7 @@ import numpy as np
 
 from retrieval.learning.feedback import gather_evidence, learn
 from retrieval.metric import Floats, Ids, Metric
-from retrieval.scan.index import Index
+from retrieval.scan.joint import JointIndex
 
 MOST_EXAMPLES = 256
 
@@ -23,7 +23,7 @@ class Lesson:
     def is_empty(self) -> bool:
         return not len(self.members) and not len(self.refused)
 
-    def metric(self, index: Index) -> Metric:
+    def metric(self, index: JointIndex) -> Metric:
         members, refused = (ids[:: 1 + len(ids) // MOST_EXAMPLES] for ids in (self.members, self.refused))
         start = self.distance_from(index.vectors(members if len(members) else refused).mean(axis=0))
         grades = np.repeat([1.0, -1.0], [len(members), len(refused)])

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from retrieval.learning.tags.lesson import Lesson
 from retrieval.metric import Doubles, Ids, Mask
-from retrieval.scan.index import Index
+from retrieval.scan.joint import JointIndex
 
 
 class Suggestions(NamedTuple):
@@ -16,7 +16,7 @@ class Suggestions(NamedTuple):
     remaining: float | None
 
 
-def suggest(index: Index, lesson: Lesson, allowed: Mask, count: int) -> Suggestions:
+def suggest(index: JointIndex, lesson: Lesson, allowed: Mask, count: int) -> Suggestions:
     allowed = allowed.copy()
     allowed[lesson.members] = allowed[lesson.refused] = False
     metric = lesson.metric(index)

@@ -56,14 +56,18 @@ def test_feedback_and_classifiers_learn_from_supplied_values(service):
     values[199] = 1e30
     supply(service, images, values, distance="euclidean")
     opening = service.call("POST", "/sessions", json={"vectors": {"mine": values[0].tolist()}})
-    learned = service.feedback(session_id=opening["session_id"], relevant=images[:20:2], irrelevant=images[1:20:2])
+    learned = service.feedback(
+        session_id=opening["session_id"], relevant=images[:20:2], irrelevant=images[1:20:2]
+    )
     assert learned["weights"] == {"mine": 1}
     assert set(ids(learned)) <= set(images[::2])
     assert len(service.call("GET", f"/sessions/{opening['session_id']}")["component_weights"]["mine"]) == 8
 
     examples = {"even": images[:20:2], "odd": [*images[1:20:2], images[199]]}
     service.call("PUT", "/classifiers/side", json={"examples": examples, "features": ["mine"]})
-    best = service.call("GET", "/classifiers/side/images", params={"label": "even", "labelled": True, "k": 200})
+    best = service.call(
+        "GET", "/classifiers/side/images", params={"label": "even", "labelled": True, "k": 200}
+    )
     assert set(ids(best)[:20]) <= set(images[::2])
     assert 70 < len(ids(best)) < 130
     service.call("DELETE", "/features/mine")
@@ -100,9 +104,13 @@ def test_a_file_loads_through_a_snapshot_and_survives_a_backup(sqlite_settings, 
         images = images_of(service, 100)
         service.call("PUT", "/features/mine", json={"size": 16})
         assert service.call("POST", "/query", json={"vectors": {"mine": [1] * 16}})["results"] == []
-        np.savez(tmp_path / "mine.npz", values=values, names=[*(f"{each}.jpg" for each in images), "absent.jpg"])
+        np.savez(
+            tmp_path / "mine.npz", values=values, names=[*(f"{each}.jpg" for each in images), "absent.jpg"]
+        )
         with opened(sqlite_settings) as command:
-            done = load_vectors(command.collection, command.runtime.jobs, "mine", read_vector_file(tmp_path / "mine.npz"))
+            done = load_vectors(
+                command.collection, command.runtime.jobs, "mine", read_vector_file(tmp_path / "mine.npz")
+            )
         assert done.counts == {"loaded": 100, "skipped": 1}
         expected = own_order(images, values[:100], "cosine")[1:21]
         assert service.nearest(id=images[0], features="mine") == expected
@@ -117,7 +125,9 @@ def test_a_file_loads_through_a_snapshot_and_survives_a_backup(sqlite_settings, 
         assert service.nearest(id=images[0], features="mine") == expected
 
 
-@pytest.mark.parametrize("arrays", [{"values": [[1.0]]}, {"values": [1.0], "ids": [1]}, {"values": [[1, np.nan]], "ids": [1]}])
+@pytest.mark.parametrize(
+    "arrays", [{"values": [[1.0]]}, {"values": [1.0], "ids": [1]}, {"values": [[1, np.nan]], "ids": [1]}]
+)
 def test_a_bad_file_is_named(tmp_path, arrays):
     np.savez(tmp_path / "bad.npz", **arrays)
     with pytest.raises(Invalid, match=r"bad\.npz"):

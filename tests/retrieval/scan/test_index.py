@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from retrieval.metric import Layout, Metric
 from retrieval.scan.index import Index
-from retrieval.scan.sketch import TILE
+from retrieval.scan.sketch import STEP, TILE
 from retrieval.scan.snapshot import DamagedSnapshot, Snapshot
 
 LAYOUT = Layout(("a", "b", "c"), (5, 21, 11), np.linspace(-1, 1, 37), np.linspace(0.01, 0.3, 37))
@@ -126,3 +126,16 @@ def test_damage_to_a_snapshot_is_noticed(tmp_path, name, harm):
     (tmp_path / name).write_bytes(harm((tmp_path / name).read_bytes()))
     with pytest.raises(DamagedSnapshot):
         Snapshot.read(tmp_path)
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1e-6, 1e30])
+def test_wild_rows_leave_the_others_codes_fine_at_any_scale(tmp_path, scale):
+    rng = np.random.default_rng(0)
+    vectors = (scale * rng.normal(100, 1, (500, 37))).astype(np.float32)
+    vectors[::100] *= 1e5
+    ids = np.arange(1, 501)
+    index = snapshot_index(tmp_path, ids, vectors)
+    assert Snapshot.read(tmp_path).summaries[0, STEP].max() < scale / 20
+    for row in (0, 1):
+        metric = Metric(LAYOUT, vectors[row].astype(np.float64), np.ones(3) / 3, np.ones(37))
+        assert index.search(metric, 9).ids.tolist() == plain_search(metric, ids, vectors, 9)[0].tolist()
