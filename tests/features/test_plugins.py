@@ -59,8 +59,7 @@ def test_the_guides_plug_in_ranks_and_keeps_its_values_while_uninstalled(
         installed.syspath_prepend(tmp_path / "site")
         with serving(sqlite_settings) as service:
             red, blue, also_red = (
-                service.add(photo(seed, color))
-                for seed, color in enumerate([(200, 0, 0), (0, 0, 200), (200, 20, 0)])
+                service.add(photo(seed, color)) for seed, color in enumerate(["red", "blue", "red"])
             )
             assert service.query(id=red)["weights"]["my_model"] == pytest.approx(0.3)
             assert service.nearest(id=red, features="my_model") == [also_red, blue]

@@ -25,8 +25,6 @@ FEW_ROWS = 2048
 """So many are scanned in full, and read from the database, about as fast as through a snapshot."""
 MOST_ROWS_IN_MEMORY, MOST_BYTES_IN_MEMORY = 50_000, 64 << 20
 """A larger batch of changes goes from the database straight into a snapshot."""
-FORMAT = "t"
-"""It changes with the files that a snapshot holds."""
 
 
 class VectorIndexer(ABC):
@@ -35,7 +33,7 @@ class VectorIndexer(ABC):
     by_direction = False
 
     def __init__(self, layout: Layout, weights: Doubles, version: str, since: int, jobs: Jobs) -> None:
-        self.version = version + FORMAT
+        self.version = version
         self.since = since
         self._layout = layout
         self._weights = weights
