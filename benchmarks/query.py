@@ -17,6 +17,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from app.services.catalogue.space import Space
+from app.services.catalogue.suiting import suited_weights
 from app.settings import Settings
 from benchmarks.synthetic import describe_folder, grown, nearest_seeds, stacked
 from benchmarks.timing import interleaved, machine
@@ -41,8 +42,8 @@ class Bench:
         Index.of(np.arange(1, count + 1), self.vectors).write(folder, space.layout, space.default_weights)
         self.index = Index.read(folder)
         self.points = next(grown(seeds, neighbours, QUERIES + 1, seed=2))
-        self.queries = [space.metric(point, space.default_weights) for point in self.points]
-        self.strangers = [space.metric(point, space.default_weights) for point in unseen]
+        self.queries = [space.metric(point, suited_weights(space, point)) for point in self.points]
+        self.strangers = [space.metric(point, suited_weights(space, point)) for point in unseen]
         self.marks = [
             self._marks(query, rng=np.random.default_rng(n)) for n, query in enumerate(self.queries)
         ]

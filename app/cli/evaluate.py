@@ -43,8 +43,8 @@ def evaluate(
     from app.evaluation.copies import measure_copies
     from app.evaluation.report import write_report
     from app.evaluation.run import evaluate_folder
-    from app.services.images.outputs import checked_output
     from app.evaluation.supplied import read_supplied
+    from app.services.images.outputs import checked_output
     from app.services.search.request import Search
 
     if only_copies:

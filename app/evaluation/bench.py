@@ -7,6 +7,7 @@ import numpy as np
 from app.evaluation.labelled import Labelled
 from app.services.catalogue import own
 from app.services.catalogue.space import Space
+from app.services.search.query import ResolvedQuery
 from features.descriptor import Descriptor
 from retrieval.learning.feedback import gather_evidence, learn
 from retrieval.metric import Doubles, Ids, Mask, Metric
@@ -31,7 +32,7 @@ class Bench:
         self._index = Index.of(np.arange(len(self.vectors)) + 1, self.vectors)
 
     def like(self, row: int) -> Metric:
-        return self.space.metric(self.vectors[row], self.weights)
+        return ResolvedQuery(self.vectors[row].astype(np.float64)).metric(self.space, self.weights)
 
     def search(self, metric: Metric, k: int) -> Ids:
         return self._index.search(metric, k).ids - 1

@@ -73,7 +73,8 @@ def evaluate_folder(
         weights = space.starting_weights(search.features, search.weights)
         descriptors = list(compress(available, weights > 0))
         images = read_folder(folder, [each for each in descriptors if each not in own], track)
-        bench = Bench(supplied.added_to(images) if supplied else images, descriptors, weights[weights > 0])
+        chosen = weights[weights > 0] if search.features or search.weights else None
+        bench = Bench(supplied.added_to(images) if supplied else images, descriptors, chosen)
         reads_words = embedder and embedder.understands_text and embedder.descriptor in descriptors
         return bench, evaluate(
             bench, queries, embedder.embed_text if embedder and reads_words else None, track

@@ -8,6 +8,7 @@ import numpy as np
 from app.errors import Invalid, Unavailable
 from app.runtime.extraction import Extractor, feature_errors
 from app.services.catalogue.space import Space
+from app.services.catalogue.suiting import suited_weights
 from app.services.catalogue.values import as_matrices, as_values, checked, read_matrices
 from app.services.collection import View
 from app.services.images.inspecting import visible_picture
@@ -41,7 +42,10 @@ class ResolvedQuery:
 
     def metric(self, space: Space, feature_weights: Doubles) -> Metric:
         """The distance from the query, by those of the weighted features that it has."""
-        u = self.usable(space, feature_weights) * self.known_features(space)
+        u = self.usable(space, feature_weights)
+        if u is space.default_weights:
+            u = suited_weights(space, self.point)
+        u = u * self.known_features(space)
         if not u.any():
             raise Invalid(
                 "The query has none of the chosen features. Leave out `features` and `weights`, "

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from PIL import Image
+from skimage import data
 
 from tests.support.bulk import add_blends
 from tests.support.pictures import encode, photo, scene
@@ -38,12 +39,17 @@ def test_an_id_a_key_and_an_upload_rank_alike_and_write_nothing(service):
 
 def test_features_keep_their_default_proportions(service):
     query = service.add(photo(0))
-    default, chosen = (
-        service.query(id=query)["weights"],
-        service.query(id=query, features="gabor,wavelet")["weights"],
-    )
+    default = {each["name"]: each["default_weight"] for each in service.call("GET", "/features")["features"]}
+    chosen = service.query(id=query, features="gabor,wavelet")["weights"]
     assert chosen["gabor"] / chosen["wavelet"] == pytest.approx(default["gabor"] / default["wavelet"])
     assert sum(chosen.values()) == pytest.approx(1)
+
+
+def test_default_weights_suit_the_query_in_a_search_and_in_a_session(service):
+    thing, texture = (service.add(encode(Image.fromarray(each))) for each in (data.horse(), data.gravel()))
+    weights = service.query(id=thing)["weights"]
+    assert weights["outline"] > 4 * service.query(id=texture)["weights"]["outline"]
+    assert service.call("POST", f"/sessions?id={thing}")["weights"] == pytest.approx(weights)
 
 
 def test_ties_appear_once_each_across_pages(service):
