@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 
 from features.extract import describe
@@ -23,7 +24,6 @@ REFUSING, TAKEN, TWIN, OTHER_TWIN = map(named, ["refusing", "palette", "twin", "
 
 def write_model(path):
     """The mean colour, mixed into 8 values."""
-    onnx = pytest.importorskip("onnx")
     text = """<ir_version: 8, opset_import: ["": 13]>
         mix (float[1, 3, 64, 64] pixels) => (float[1, 8] values) {
             means = ReduceMean <axes = [2, 3], keepdims = 0> (pixels)

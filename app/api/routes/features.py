@@ -142,7 +142,7 @@ def list_models(context: Context) -> Response:
 )
 def put_model(wanted: WantedModel, context: Context) -> Response:
     """Turn the semantic feature on or off, or change its model."""
-    switching.ask_for_model(context.database, context.runtime.installed, wanted.model)
+    switching.ask_for_model(context.database, wanted.model)
     with context.database.reading() as db:
         change = switching.model_change(db)
     state = ModelState(model=context.collection.catalogue().model, model_change=change)

@@ -29,7 +29,7 @@ class Catalogue:
         available = [*installed.features, *([self.embedder.descriptor] if self.embedder else []), *supplied]
         self.features = {feature.name: feature for feature in available if self._lists(feature)}
         """Those that this process has in the collection's version. Another process may have the rest."""
-        self.computed = [feature for feature in self.features.values() if self._can_compute(feature)]
+        self.computed = [feature for feature in self.features.values() if feature.kind != "supplied"]
         """Those that this process extracts from a new picture."""
 
         ranked = tuple(
@@ -60,11 +60,6 @@ class Catalogue:
     def _lists(self, feature: Feature) -> bool:
         entry = self.entries.get(feature.name)
         return entry is not None and entry.version == feature.version
-
-    def _can_compute(self, feature: Feature) -> bool:
-        if self.embedder and feature is self.embedder.descriptor:
-            return self.embedder.is_installed
-        return feature.kind != "supplied"
 
 
 class LiveCatalogue:

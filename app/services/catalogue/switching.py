@@ -11,7 +11,7 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from app.errors import Invalid, Problem, Unavailable
+from app.errors import Invalid, Problem
 from app.runtime.extraction import feature_errors
 from app.runtime.installed import Installed
 from app.runtime.jobs import Stopping
@@ -38,13 +38,11 @@ def model_change(db: Connection) -> ModelChange | None:
     return ModelChange(**noted) if noted else None
 
 
-def ask_for_model(database: Database, installed: Installed, model: str | None) -> None:
+def ask_for_model(database: Database, model: str | None) -> None:
     if model is not None and model not in MODELS:
         raise Invalid(
             f"The model {model[:80]!r} is not on offer. Choose from {', '.join(MODELS)}, or send null."
         )
-    if model and not installed.embedder(model, None).is_installed:
-        raise Unavailable("A model needs the `semantic` extra. Run `pip install '.[semantic]'`, and restart.")
     with database.writing() as db:
         revision = revisions.advance(db).revision
         entry = catalogue.entries(db).get(SEMANTIC)

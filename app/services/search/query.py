@@ -133,8 +133,8 @@ def _text_values(view: View, words: str) -> Values:
     embedder = view.catalogue.embedder
     if embedder is None or not embedder.understands_text:
         raise Invalid(
-            "Searching by words needs a model that reads them. Install the `semantic` extra, and start with "
-            "`lookalike serve --semantic --model google/siglip-base-patch16-224`."
+            "Searching by words needs a model that reads them. Start with `lookalike serve --semantic "
+            "--model google/siglip-base-patch16-224`, or choose that model with PUT /model."
         )
     if embedder.descriptor.key not in view.space.keys:
         raise Unavailable(

@@ -1,11 +1,7 @@
 """Turning the semantic feature on and off while serving."""
 
-import pytest
-
 from features.semantic.models import DINOV2
 from tests.support.servers import eventually, serving
-
-pytest.importorskip("onnxruntime")
 
 
 def status(service):
