@@ -18,6 +18,7 @@ from app.settings import Settings, is_loopback
 
 Role = Literal["public", "reader", "owner"]
 PUBLIC = re.compile(r"/(|health|docs|openapi\.json|web/.*|static-offline-docs/.*)")
+FORWARDING_HEADERS = ("x-forwarded-for", "x-real-ip")
 DAY = 86_400
 
 
@@ -95,11 +96,17 @@ OWNER_ONLY = [Depends(_require_owner)]
 
 
 def _require_local_host(request: HTTPConnection) -> None:
-    """A foreign name that leads here is DNS rebinding, or a proxy that has opened the service to others."""
+    """A foreign name that leads here is DNS rebinding, or a proxy that has opened the service to others.
+
+    A proxy may replace the name with the service's own, so the callers that it reports must be local too.
+    """
+    forwarded = ",".join(value for name in FORWARDING_HEADERS for value in request.headers.getlist(name))
+    callers = forwarded.replace(",", " ").split()
     with suppress(ValueError):
-        if is_loopback(urlsplit(f"//{request.headers.get('host', '')}").hostname or ""):
+        host = urlsplit(f"//{request.headers.get('host', '')}").hostname or ""
+        if is_loopback(host) and all(map(is_loopback, callers)):
             return
-    raise Forbidden("Without a key, only localhost is served. To use another name, set LOOKALIKE_API_KEY.")
+    raise Forbidden("Without a key, only localhost is served. To serve others, set LOOKALIKE_API_KEY.")
 
 
 def _digest(key: str) -> bytes:

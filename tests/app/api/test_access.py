@@ -67,6 +67,12 @@ def test_another_sites_page_can_neither_read_nor_change(keyless, headers):
     assert keyless.total() == 1
 
 
+def test_without_a_key_a_proxy_cannot_pass_on_a_remote_caller(keyless):
+    assert keyless.get("/images", headers={"x-forwarded-for": "127.0.0.1, ::1"}).is_success
+    for headers in ({"x-forwarded-for": "127.0.0.1, 192.0.2.7"}, {"x-real-ip": "192.0.2.7"}):
+        assert refusal(keyless.get("/images", headers=headers))[0] == 403
+
+
 def test_the_own_page_and_a_listed_origin_are_served(keyless):
     for headers in ({"sec-fetch-site": "same-origin"}, {"origin": str(keyless.base_url).rstrip("/")}):
         assert keyless.post("/images", content=photo(1), headers=headers).is_success
