@@ -40,9 +40,11 @@ class ClassifierRoutes(SearchRoutes):
     def classify_image(self, name: str, id: int) -> Classification:
         return cast(Classification, self._call("GET", f"{_path(name)}/images/{id}"))
 
-    def best_matches(self, name: str, label: str, **page: Unpack[GroupedPage]) -> Results[Match]:
-        """The images that fit one label best."""
-        reply = self._ranked("GET", f"{_path(name)}/images", {**page, "label": label})
+    def best_matches(
+        self, name: str, label: str, *, labelled: bool = False, **page: Unpack[GroupedPage]
+    ) -> Results[Match]:
+        """The images that fit one label best. With `labelled`, only those that are given this label."""
+        reply = self._ranked("GET", f"{_path(name)}/images", {**page, "label": label, "labelled": labelled})
         return Results(reply["results"], self.thumbnail)
 
 

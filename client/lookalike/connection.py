@@ -20,7 +20,12 @@ LONGEST_PAUSE = 10.0
 
 class Connection:
     def __init__(
-        self, url: str = "http://localhost:8000", key: str | None = None, *, timeout: float = 120, retry_for: float = 60
+        self,
+        url: str = "http://localhost:8000",
+        key: str | None = None,
+        *,
+        timeout: float = 120,
+        retry_for: float = 60,
     ) -> None:
         """`url` may end in the prefix that a proxy serves. A 503 is tried again for up to `retry_for` seconds."""
         headers = {"authorization": f"Bearer {key}"} if key else {}
@@ -36,8 +41,12 @@ class Connection:
     def close(self) -> None:
         self.http.close()
 
-    def _send(self, method: str, path: str, parameters: Mapping[str, Any] | None = None, **body: Any) -> httpx.Response:
-        query = {name: _in_url(name, value) for name, value in (parameters or {}).items() if value is not None}
+    def _send(
+        self, method: str, path: str, parameters: Mapping[str, Any] | None = None, **body: Any
+    ) -> httpx.Response:
+        query = {
+            name: _in_url(name, value) for name, value in (parameters or {}).items() if value is not None
+        }
         deadline, backoff = time.monotonic() + self._retry_for, 0.5
         while True:
             response = self.http.request(method, path, params=query, **body)

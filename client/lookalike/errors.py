@@ -20,7 +20,9 @@ class Problem(Exception):
     @classmethod
     def from_response(cls, response: httpx.Response) -> Self:
         if response.headers.get("content-type") != "application/problem+json":
-            detail = f"A proxy, or some other service, answered {response.reason_phrase!r}. Check the address."
+            detail = (
+                f"A proxy, or some other service, answered {response.reason_phrase!r}. Check the address."
+            )
             return cls(response.status_code, "unknown", detail)
         body = response.json()
         return cls(response.status_code, body["type"].removeprefix("urn:lookalike:"), body["detail"])

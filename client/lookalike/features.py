@@ -25,7 +25,9 @@ class FeatureRoutes(Connection):
         declaration = {"size": size, "distance": distance, "weight": weight}
         return cast(Feature, self._call("PUT", _path(name), body=declaration))
 
-    def put_values(self, name: str, images: Iterable[int | str], values: Iterable[Sequence[float] | Any]) -> None:
+    def put_values(
+        self, name: str, images: Iterable[int | str], values: Iterable[Sequence[float] | Any]
+    ) -> None:
         """Give each image, named by its id or its key, its row of `values`.
 
         Many rows take several requests, of which each applies whole or not at all. Repeating it is safe.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Unpack, cast
 
-from lookalike.connection import Connection, segment
+from lookalike.connection import Connection, Picture, read, segment, to_json
 from lookalike.options import AddressedPatch, Filters, Listing, Patch
 from lookalike.replies import Facet, GroupFields, Image
 
@@ -39,7 +39,9 @@ class ImageRoutes(Connection):
         """Each tag's number of images."""
         return dict(self._call("GET", "/tags")["tags"])
 
-    def facets(self, *fields: str, limit: int | None = None, **filters: Unpack[Filters]) -> dict[str, list[Facet]]:
+    def facets(
+        self, *fields: str, limit: int | None = None, **filters: Unpack[Filters]
+    ) -> dict[str, list[Facet]]:
         """The commonest values of each field."""
         return dict(self._call("GET", "/facets", {**filters, "field": fields, "limit": limit})["facets"])
 
@@ -58,6 +60,14 @@ class ImageRoutes(Connection):
     def preview(self, id: int) -> bytes:
         """An upright JPEG of up to 2,048 pixels."""
         return self._send("GET", f"/images/{id}/preview").content
+
+    def preview_of(self, picture: Picture) -> bytes:
+        """As `preview`, for a picture that is not stored."""
+        return self._send("POST", "/preview", content=read(picture)).content
+
+    def export(self, ids: Sequence[int]) -> bytes:
+        """A ZIP file of these images' originals, with their rows in `images.csv`."""
+        return self._send("POST", "/images/export", content=to_json({"ids": ids})).content
 
     def thumbnail(self, id: int) -> bytes:
         return self._send("GET", f"/images/{id}/thumbnail").content

@@ -30,10 +30,8 @@ class GroupedPage(Page, total=False):
     group_by: str
 
 
-class MatchOptions(Filters, total=False):
-    k: int
+class MatchOptions(GroupedPage, total=False):
     region: Region
-    group_by: str
 
 
 class RankingOptions(GroupedPage, total=False):

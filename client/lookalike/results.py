@@ -34,13 +34,17 @@ class Results(list[Item]):
 
     def _figure(self, item: Item) -> str:
         fields: Mapping[str, Any] = item
-        measures = [f"{name} {fields[name]:.3f}" for name in ("distance", "score", "probability") if name in fields]
+        measures = [
+            f"{name} {fields[name]:.3f}" for name in ("distance", "score", "probability") if name in fields
+        ]
         # A notebook would typeset the text between two dollar signs as a formula.
         name = escape(item["name"]).replace("$", "<span>$</span>")
         caption = "<br>".join([f"{item['id']} · {name}", *measures])
         try:
             jpeg = b64encode(self._thumbnail(item["id"])).decode()
-            picture = f'<img src="data:image/jpeg;base64,{jpeg}" alt="" style="max-width:160px;max-height:160px">'
+            picture = (
+                f'<img src="data:image/jpeg;base64,{jpeg}" alt="" style="max-width:160px;max-height:160px">'
+            )
         except Problem as problem:
             picture = escape(problem.detail)
         return (
@@ -62,7 +66,9 @@ class Ranking(Results[Result]):
 
 
 class Suggestions(Results[JudgedImage]):
-    def __init__(self, items: Iterable[JudgedImage], thumbnail: Callable[[int], bytes], remaining: float | None) -> None:
+    def __init__(
+        self, items: Iterable[JudgedImage], thumbnail: Callable[[int], bytes], remaining: float | None
+    ) -> None:
         super().__init__(items, thumbnail)
         self.remaining = remaining
         """About how many images that belong under the tag are still unfound, or None if it is too early to say."""

@@ -51,7 +51,11 @@ class UploadRoutes(Connection):
         return image
 
     def add_batch(
-        self, pictures: Sequence[Picture], *, tags: Sequence[str] = (), metadata: Mapping[str, Any] | None = None
+        self,
+        pictures: Sequence[Picture],
+        *,
+        tags: Sequence[str] = (),
+        metadata: Mapping[str, Any] | None = None,
     ) -> list[BatchItem]:
         """Add up to 1000 pictures in one request. One bad file never stops the rest."""
         files = [("file", (_file_name(picture), read(picture))) for picture in pictures]
@@ -97,7 +101,12 @@ class UploadRoutes(Connection):
         return summary
 
     def _upload(
-        self, picture: Picture, name: str, key: str | None, tags: Sequence[str], metadata: Mapping[str, Any] | None
+        self,
+        picture: Picture,
+        name: str,
+        key: str | None,
+        tags: Sequence[str],
+        metadata: Mapping[str, Any] | None,
     ) -> httpx.Response:
         form = _labels(tags, metadata) | {"name": name, "key": key or ""}
         return self._send("POST", "/images", files={"file": ("file", read(picture))}, data=form)
@@ -117,7 +126,9 @@ def _as_text(name: str) -> str:
 
 def _files_below(root: Path) -> Iterator[Path]:
     for folder, subfolders, names in os.walk(root):
-        subfolders[:] = sorted(name for name in subfolders if name[0] != "." and name.lower() not in NOT_PHOTOS)
+        subfolders[:] = sorted(
+            name for name in subfolders if name[0] != "." and name.lower() not in NOT_PHOTOS
+        )
         yield from (Path(folder, name) for name in sorted(names) if name[0] != ".")
 
 

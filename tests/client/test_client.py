@@ -31,7 +31,12 @@ def test_a_folder_is_uploaded_with_a_summary_and_can_be_repeated(client, tmp_pat
 
     assert repr(summary) == "4 added, 0 known, 1 skipped, 1 failed"
     assert "damaged" in summary.failed[folder / "half.jpg"]
-    assert {image["name"] for image in client.images(tag="holiday")} == {"0.jpg", "1.jpg", "2.jpg", "caf\ufffd/3.jpg"}
+    assert {image["name"] for image in client.images(tag="holiday")} == {
+        "0.jpg",
+        "1.jpg",
+        "2.jpg",
+        "caf\ufffd/3.jpg",
+    }
     assert capsys.readouterr().err.endswith("6/6\n")
     assert len(client.add_folder(folder, progress=False).known) == 4
 
@@ -40,7 +45,10 @@ def test_errors_carry_the_problems_detail(client, tmp_path):
     with pytest.raises(lookalike.Problem, match="No image has the id 99") as raised:
         client.image(99)
     assert (raised.value.status, raised.value.type) == (404, "not-found")
-    with lookalike.Client(str(client.http.base_url), "wrong") as stranger, pytest.raises(lookalike.Problem, match="key"):
+    with (
+        lookalike.Client(str(client.http.base_url), "wrong") as stranger,
+        pytest.raises(lookalike.Problem, match="key"),
+    ):
         stranger.add_folder(write_photos(tmp_path / "photos", range(3)))
 
 
@@ -76,4 +84,6 @@ def test_a_ranking_shows_as_thumbnails_and_converts_to_rows(client):
 
     [row] = ranking.rows()
     assert (row["name"], row["metadata.price"], row["file.type"]) == (name, 5, "image/jpeg")
-    assert sum(value for column, value in row.items() if column.startswith("parts.")) == pytest.approx(row["distance"] ** 2)
+    assert sum(value for column, value in row.items() if column.startswith("parts.")) == pytest.approx(
+        row["distance"] ** 2
+    )

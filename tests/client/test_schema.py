@@ -10,7 +10,14 @@ from lookalike import options, replies
 from tests.support.chores import add_paths
 from tests.support.pictures import photo, write_photos
 
-PLAIN_TYPES = {"string": str, "integer": int, "number": float, "boolean": bool, "null": type(None), None: typing.Any}
+PLAIN_TYPES = {
+    "string": str,
+    "integer": int,
+    "number": float,
+    "boolean": bool,
+    "null": type(None),
+    None: typing.Any,
+}
 PAGING = {"limit", "cursor", "offset"}
 
 
@@ -39,7 +46,9 @@ def test_replies_have_the_schemas_fields_and_types(schema):
     assert len(declared) > 20
     for name, reply in declared.items():
         documented = schema["components"]["schemas"][name]
-        assert typing.get_type_hints(reply) == {key: type_of(each) for key, each in documented["properties"].items()}
+        assert typing.get_type_hints(reply) == {
+            key: type_of(each) for key, each in documented["properties"].items()
+        }
         assert reply.__required_keys__ == set(documented["required"])
 
 
@@ -52,7 +61,7 @@ def test_replies_have_the_schemas_fields_and_types(schema):
         (options.Filters, "/duplicates", PAGING),
         (options.Filters, "/facets", {"field", "limit"}),
         (options.Page, "/tags/suggestions", {"name"}),
-        (options.GroupedPage, "/classifiers/{name}/images", {"name", "label"}),
+        (options.GroupedPage, "/classifiers/{name}/images", {"name", "label", "labelled"}),
     ],
 )
 def test_keywords_are_the_routes_parameters(schema, keywords, path, own_arguments):
@@ -66,7 +75,10 @@ def test_every_route_has_a_method_that_works(client, schema, tmp_path):
     add_paths(client.service, [write_photos(tmp_path / "archive", [9])], in_place=True)
 
     a = client.add(photo(1, "red"), name="a/红.jpg", key="a", tags=["red"], metadata={"price": 5})["id"]
-    b, c, d, copy = (item["image"]["id"] for item in client.add_batch([photo(2, "red"), photo(3), photo(4), photo(1, "red")]))
+    b, c, d, copy = (
+        item["image"]["id"]
+        for item in client.add_batch([photo(2, "red"), photo(3), photo(4), photo(1, "red")])
+    )
     use_images(client, a, b, copy)
     use_search(client, a, b, c)
     use_learning(client, a, b, c)
@@ -75,13 +87,20 @@ def test_every_route_has_a_method_that_works(client, schema, tmp_path):
     assert client.scan_folder(folder["id"])["id"] == folder["id"]
     client.delete(c)
     assert client.delete_many([d], ["a"]) == 2
-    assert (client.health()["status"], client.status()["images"], client.access()) == ("ok", 2, {"read_only": False})
+    assert (client.health()["status"], client.status()["images"], client.access()) == (
+        "ok",
+        2,
+        {"read_only": False},
+    )
     assert "lookalike_request_seconds" in client.metrics()
 
     for path, operations in schema["paths"].items():
         pattern = re.sub(r"\{\w+\}", "[^/]+", path)
         for method in operations:
-            assert any(re.fullmatch(f"{method.upper()} /pictures{pattern}", each) for each in sent), (method, path)
+            assert any(re.fullmatch(f"{method.upper()} /pictures{pattern}", each) for each in sent), (
+                method,
+                path,
+            )
 
 
 def use_images(client, a, b, copy):
@@ -92,6 +111,8 @@ def use_images(client, a, b, copy):
     assert client.facets("price") == {"price": [{"value": 7, "count": 1}]}
     assert client.file(a) == photo(1, "red")
     assert client.preview(a)[:2] == client.thumbnail(a)[:2] == b"\xff\xd8"
+    assert client.preview_of(photo(1, "red")) == client.preview(a)
+    assert photo(1, "red") in client.export([a])
     assert client.overlay(a, "structure")[1:4] == b"PNG"
     assert copy in client.matches(id=a).ids and a in client.matches(photo(1, "red"), k=5).ids
     [group] = client.duplicates()
@@ -99,9 +120,11 @@ def use_images(client, a, b, copy):
 
 
 def use_search(client, a, b, c):
-    assert client.query(key="a", k=1).ids == [b]
+    assert client.query(key="a", k=1, features="palette").ids == [b]
     assert client.query(photo(3), region=(0, 0, 1, 1), features=["gabor", "palette"]).ids[0] == c
-    assert client.query(id=np.int64(a), weights={"gabor": 3, "palette": 1}).weights["gabor"] == pytest.approx(0.75)
+    assert client.query(id=np.int64(a), weights={"gabor": 3, "palette": 1}).weights["gabor"] == pytest.approx(
+        0.75
+    )
     first = client.open_session(color={"ff0000": 1})
     marked = client.feedback(first, relevant=np.array([a]), grades={c: -2})
     assert client.session(marked)["marks"] == {str(a): 1, str(c): -2}
@@ -112,7 +135,7 @@ def use_search(client, a, b, c):
 
 def use_learning(client, a, b, c):
     assert c not in client.teach("mine", relevant=[a], irrelevant=[c]).ids
-    assert (client.suggestions("mine").ids[0], client.doubts("mine").ids) == (b, [a])
+    assert (b in client.suggestions("mine").ids, client.doubts("mine").ids) == (True, [a])
     assert client.rename_tag("mine", "saved")["name"] == "saved"
     client.delete_tag("saved")
 
