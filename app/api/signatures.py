@@ -21,13 +21,14 @@ def query_parameters(endpoint: Callable[..., Any]) -> dict[str, bool]:
 
 
 def body_parameter(endpoint: Callable[..., Any]) -> inspect.Parameter | None:
-    """As in FastAPI, this is the one that is marked `Body()`, or is a model with no other marker."""
+    """As in FastAPI, this is the one that is marked `Body()`, or is a model or a list with no other marker."""
     for parameter in inspect.signature(endpoint).parameters.values():
         kind, *markers = _unpacked(parameter)
         if any(isinstance(marker, params.Body) for marker in markers):
             return parameter
         comes_from_elsewhere = any(isinstance(marker, params.Param | params.Depends) for marker in markers)
-        if inspect.isclass(kind) and issubclass(kind, BaseModel) and not comes_from_elsewhere:
+        is_model = inspect.isclass(kind) and issubclass(kind, BaseModel)
+        if (is_model or _is_list(kind)) and not comes_from_elsewhere:
             return parameter
     return None
 

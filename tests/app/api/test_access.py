@@ -14,6 +14,7 @@ FRIEND, STRANGER = "https://shop.example", "https://stranger.example"
 READER_MAY_CHANGE = {
     "/query",
     "/matches",
+    "/preview",
     "/feedback",
     "/sessions",
     "/sessions/{id}",
