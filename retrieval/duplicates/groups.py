@@ -91,7 +91,7 @@ def _copies(new: int, proposals: list[Proposal], pictures: Pictures) -> Iterator
         if known and (found := fit(known, thumbnail, proposal)):
             fits[proposal.id] = found
     failures = 0
-    for id in sorted(fits, key=lambda id: fits[id].difference):
+    for id in sorted(fits, key=lambda id: fits[id].distance):
         if pictures.are_copies(id, new, fits[id]):
             yield Copy(id, fits[id].pixel_ratio)
         else:

@@ -35,7 +35,8 @@ class Fit(NamedTuple):
     style: Style
     pixel_ratio: float
     """The new picture's pixels over the known one's, without frames or what brightening has burnt out."""
-    difference: float
+    distance: float
+    """Of several pictures that fit, the likeliest source of a copy has the least."""
 
 
 def fit(known: Thumbnail, new: Thumbnail, proposal: Proposal) -> Fit | None:
@@ -68,12 +69,14 @@ def fit(known: Thumbnail, new: Thumbnail, proposal: Proposal) -> Fit | None:
     difference = _difference(lit, THUMBNAIL_ALLOWANCE)
     if difference > THUMBNAIL_ALLOWANCE:
         return None
-    pixel_ratio = across * down
-    pixel_ratio *= layout.extent(new_content, compared) / layout.extent(known.content, compared)
+    extent_ratio = layout.extent(new_content, compared) / layout.extent(known.content, compared)
+    pixel_ratio = across * down * extent_ratio
     if lit.change:
         part = compared.slices(first.shape)
         pixel_ratio *= unclipped_share(second[part]) / unclipped_share(first[part])
-    return Fit(proposal.turn, place, compared, style, pixel_ratio, difference)
+    # Ten grey levels of relighting, or a tenth of the area trimmed, count as much as a typical copy's difference.
+    distance = difference + 0.03 * lit.change + 3 * abs(extent_ratio - 1)
+    return Fit(proposal.turn, place, compared, style, pixel_ratio, distance)
 
 
 def are_copies(known: Pixels, new: Pixels, fit: Fit) -> bool:

@@ -36,7 +36,7 @@ def written_on(picture, text, at=(0.4, 0.5), size=14, ink=(255, 255, 255, 255)):
 
 
 def with_a_part_moved(picture):
-    """As in the next frame of a burst: a part near the middle has moved by a hundredth of the width."""
+    """As in the next frame of a burst: a part near the middle has moved by 0.7% of the width."""
     y, x = np.indices(picture.size[::-1], np.float32)
     distance = np.hypot(x - 0.45 * picture.width, y - 0.4 * picture.height) / picture.width
     pull = 0.007 * picture.width * np.exp(-np.square(distance / 0.05))

@@ -135,3 +135,10 @@ def test_plain_pictures_of_any_shape_are_told_by_their_colour(size):
     white, grey = (Image.new("RGB", size, (level,) * 3) for level in (255, 240))
     assert proved(encode(white), jpeg(white))
     assert not proved(encode(white), encode(grey))
+
+
+def test_a_small_copy_is_nearer_to_its_source_than_to_an_edit_of_it(photo):
+    small = jpeg(scaled(photo, 0.4))
+    source = proved(jpeg(photo), small).distance
+    assert source < proved(COPIES["brighter"](photo), small).distance
+    assert source < proved(COPIES["trimmed"](photo), small).distance
