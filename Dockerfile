@@ -2,7 +2,7 @@ FROM python:3.13-slim AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/lookalike \
- && /opt/lookalike/bin/pip install --no-cache-dir --constraint constraints.txt '.[semantic,cluster]'
+ && /opt/lookalike/bin/pip install --no-cache-dir --constraint constraints.txt '.[cluster]'
 
 FROM python:3.13-slim
 RUN useradd --uid 10001 --create-home lookalike \

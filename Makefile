@@ -4,8 +4,8 @@ BIN := .venv/bin
 .PHONY: run test lint format
 
 # make run SEMANTIC=1 ARGS="~/Pictures --port 9000"
-run: .venv/with-$(if $(SEMANTIC),semantic,base)
-	$(BIN)/lookalike serve $(if $(SEMANTIC),--semantic) $(ARGS)
+run: .venv/with-base
+	@$(BIN)/lookalike serve $(if $(SEMANTIC),--semantic) $(ARGS)
 
 test: .venv/with-dev
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
@@ -21,8 +21,12 @@ format: .venv/with-dev
 	$(BIN)/ruff format .
 
 .venv/with-%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.$(if $(filter base,$*),,[$*])'
-	touch $@
+	@echo "Installing Lookalike and its libraries into .venv. The first time, this takes a minute or two."
+	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt \
+		--editable '.$(if $(filter base,$*),,[$*])'
+	@touch $@
+	@echo "Installed."
 
 $(BIN)/pip:
-	$(PYTHON) -m venv .venv
+	@echo "Making a Python environment in .venv."
+	@$(PYTHON) -m venv .venv
