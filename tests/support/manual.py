@@ -75,8 +75,9 @@ class Reader:
 
     def run(self, command):
         """Each command has a shell of its own, so a file carries the variables from one to the next."""
-        script = f"source {self._variables}\n{self._with_port(command)}\nexport -p > {self._variables}"
-        shell = ["bash", "-aeuo", "pipefail", "-c", script]
+        keep_variables = f"set | grep '^[a-z]' > {self._variables}"
+        script = f"source {self._variables}\n{self._with_port(command)}\n{keep_variables}"
+        shell = ["bash", "-euo", "pipefail", "-c", script]
         done = subprocess.run(shell, cwd=self.folder, env=self._env, capture_output=True, text=True)
         assert done.returncode == 0, f"$ {command}\n{done.stdout}{done.stderr}"
         return done.stdout.replace(str(self.folder), SHOWN_FOLDER)
