@@ -19,7 +19,8 @@ BLOCK = re.compile(r"(?:as `([^`]+)`:\n\n)?^```(\w+)\n(.*?)^```", re.DOTALL | re
 STEP = re.compile(r"^\$ ((?:.*[\\|]\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 """A command, which goes on after a line that ends in a backslash or a pipe, and then its output."""
 VARYING_FIELDS = {"created_at", "expires_at", "session_id", "metric_version", "version", "revision"}
-MEASURED = re.compile(r"\d+\.\d+\b|\d+%")
+VARYING_NUMBER = re.compile(r"\d+\.\d+|\d+%|(?<=  )\d+(?=  )")
+"""A measurement, or an id in a table. Files are added in parallel, so their ids and their order vary."""
 
 
 def page(name, heading=None):
@@ -32,7 +33,7 @@ def stable(output):
     try:
         return _stable_json(json.loads(output))
     except json.JSONDecodeError:
-        return MEASURED.sub("a number", output).split()
+        return sorted(VARYING_NUMBER.sub("#", line).split() for line in output.splitlines())
 
 
 def _stable_json(value):
