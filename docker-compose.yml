@@ -1,5 +1,5 @@
 # docker compose up                  the service on Postgres; its API key is printed at the first start
-# SEMANTIC=1 docker compose up       also search by meaning and by words
+# SEMANTIC=1 docker compose up       also search by meaning and by words; the model is downloaded at the first start
 # PHOTOS=~/Pictures docker compose --profile cluster run --rm add
 #                                    add a folder through the Dask workers
 name: lookalike
@@ -16,6 +16,7 @@ x-collection: &collection
   LOOKALIKE_API_KEY: ${LOOKALIKE_API_KEY:-}
   LOOKALIKE_READ_KEY: ${LOOKALIKE_READ_KEY:-}
   LOOKALIKE_ORIGINS: ${LOOKALIKE_ORIGINS:-}
+  LOOKALIKE_ROOT_PATH: ${LOOKALIKE_ROOT_PATH:-}
   LOOKALIKE_SEMANTIC: ${SEMANTIC:-}
   LOOKALIKE_MODEL: ${LOOKALIKE_MODEL:-}
 

@@ -115,11 +115,25 @@ def test_every_setting_command_and_error_is_listed():
     assert all(f"`{problem.type}`" in page("docs/api.md") for problem in Problem.__subclasses__())
 
 
-def test_every_route_is_listed(sqlite_settings):
+def requests_shown():
+    """The method and the path of every call of curl in the docs."""
+    manual = "".join(path.read_text() for path in ROOT.glob("docs/*.md")).replace("\\\n", "")
+    for call in re.findall(r"curl .*localhost:8000.*", manual):
+        stated = re.search(r"-X (\w+)", call)
+        has_body = re.search(r" (-F|-d|--json|--data-binary) ", call) and not re.search(r" -s?G ", call)
+        method = stated[1] if stated else "POST" if has_body else "GET"
+        yield method + " " + re.search(r"localhost:8000([\w/$]*)", call)[1]
+
+
+def test_every_route_is_listed_and_has_an_example(sqlite_settings):
     with serving(sqlite_settings) as service:
         paths = service.call("GET", "/openapi.json")["paths"]
     routes = {f"{method.upper()} {path}" for path, operations in paths.items() for method in operations}
     assert routes == set(re.findall(r"`((?:GET|POST|PUT|PATCH|DELETE) /[^`?]*)", page("docs/api.md")))
+    shown = set(requests_shown())
+    for route in routes:
+        pattern = re.sub(r"{\w+}", "[^/]+", route)
+        assert any(re.fullmatch(pattern, request) for request in shown), route
 
 
 def test_every_dependency_has_its_licence_listed():
