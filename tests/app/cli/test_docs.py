@@ -62,7 +62,7 @@ def test_the_tutorial_and_the_api_reference(reader):
 
 def test_the_shop(reader):
     red = ["boot-front", "boot-side", "clog-front", "clog-side", "sandal-front"]
-    looks = {name: ("red", "discs") for name in red}
+    looks = dict.fromkeys(red, ("red", "discs"))
     looks |= {"tote-front": ("green", "bars"), "cap-front": ("blue", "bars")}
     photos = {
         f"photos/{name}.jpg": scene(seed, *look, size=(480, 320))
