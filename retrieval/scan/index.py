@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -29,6 +30,26 @@ Result = TypeVar("Result")
 class Neighbours(NamedTuple):
     ids: Ids
     distances: Doubles
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Where an index has each image, to tell later which have changed. It keeps no snapshot alive."""
+
+    _snapshot_ids: "weakref.ref[Ids]"
+    _rows: NDArray[np.int32]
+
+    def moved_since(self, other: "Placement") -> Ids | None:
+        """The images that the two hold differently. It is None if they do not share a snapshot."""
+        snapshot_ids = self._snapshot_ids()
+        if snapshot_ids is None or snapshot_ids is not other._snapshot_ids():
+            return None
+        if self._rows is other._rows:
+            return np.empty(0, np.int64)
+        shorter, longer = sorted((self._rows, other._rows), key=len)
+        return np.append(
+            np.flatnonzero(shorter != longer[: len(shorter)]), np.arange(len(shorter), len(longer))
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,6 +169,9 @@ class Index:
             self.ids,
         )
         return sum(array.nbytes for array in held)
+
+    def placement(self) -> Placement:
+        return Placement(weakref.ref(self._snapshot.ids), self._rows)
 
     def holds(self, ids: Ids) -> Mask:
         return self._rows[np.where(ids < len(self._rows), ids, 0)] >= 0

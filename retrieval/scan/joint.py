@@ -15,7 +15,7 @@ import numpy as np
 from retrieval.calibration import Calibration
 from retrieval.metric import Doubles, Floats, Ids, Layout, Mask, Metric
 from retrieval.outliers import directions, lengths
-from retrieval.scan.index import CHUNK, Index, Neighbours
+from retrieval.scan.index import CHUNK, Index, Neighbours, Placement
 from retrieval.scan.summed import Term, search_sum
 
 FARTHEST = 1e18
@@ -82,6 +82,9 @@ class JointIndex:
 
     def holds(self, ids: Ids) -> Mask:
         return self.main.holds(ids)
+
+    def placements(self) -> list[Placement]:
+        return [self.main.placement(), *(member.open().placement() for member in self.members.values())]
 
     def sample(self, count: int, excluding: Ids) -> Ids:
         drawn = (self.main if self._learning_from is None else self._learning_from).sample(count, excluding)

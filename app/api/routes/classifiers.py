@@ -15,6 +15,7 @@ from app.api.uploads import documented_body, uploads
 from app.services.filters import GroupedPage
 from app.services.inputs import ImageId, NoNul, Tag
 from app.services.learning import classifiers, classifying
+from app.services.learning.best_matches import best_of_class
 from app.services.learning.classifiers import BUILT_IN, Definition
 
 router = new_router("classifiers")
@@ -93,7 +94,7 @@ def best_matches(
 ) -> Response:
     """The images that fit one label best, over the whole collection."""
     with context.view() as view:
-        best = classifying.best_of_class(view, fits.of(view, name), page.label, page, labelled=page.labelled)
+        best = best_of_class(view, fits.of(view, name), page.label, page, labelled=page.labelled)
     return json_reply(Matches(results=[{**present.image(image), "score": score} for image, score in best]))
 
 

@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 
 from app.errors import Invalid
+from app.evaluation.run import evaluate_folder
+from app.evaluation.supplied import read_supplied
 from app.services.indexes import vector_rows
 from app.services.ingest.vector_files import load_vectors, read_vector_file
+from app.services.search.request import Search
 from tests.support.bulk import add_blends
 from tests.support.chores import backup, restore, verify
-from tests.support.pictures import photo
+from tests.support.pictures import photo, write_photos
 from tests.support.servers import ids, opened, refusal, serving
 
 
@@ -132,3 +135,16 @@ def test_a_bad_file_is_named(tmp_path, arrays):
     np.savez(tmp_path / "bad.npz", **arrays)
     with pytest.raises(Invalid, match=r"bad\.npz"):
         read_vector_file(tmp_path / "bad.npz")
+
+
+def test_evaluation_measures_supplied_vectors(sqlite_settings, tmp_path):
+    names = []
+    for label, seeds in [("even", range(0, 8, 2)), ("odd", range(1, 8, 2))]:
+        write_photos(tmp_path / "set" / label, seeds)
+        names += [f"{label}/{path.name}" for path in (tmp_path / "set" / label).iterdir()]
+    values = np.random.default_rng(0).normal(1e4, 1, (8, 3)) + np.repeat([[0], [50]], 4, axis=0)
+    np.savez(tmp_path / "mine.npz", values=values, names=names)
+    supplied = read_supplied(tmp_path / "mine.npz", "euclidean")
+    _, result = evaluate_folder(tmp_path / "set", sqlite_settings, Search(), 8, supplied=supplied)
+    assert result.weights["mine"] == pytest.approx(0.5)
+    assert result.retrieval["mine"].overall.mean_average_precision == 1
