@@ -18,7 +18,7 @@ SCROLL_PIXELS_PER_FRAME = 40
 JUMPS = 10
 
 MARK = """async (kind) => {
-  const card = document.querySelector(".cards > li");
+  const card = document.querySelector(".mark").closest("li");
   const gone = new Promise((resolve) => {
     const observer = new MutationObserver(() => card.isConnected || resolve(observer.disconnect()));
     observer.observe(card.parentNode, { childList: true });

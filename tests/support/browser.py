@@ -37,7 +37,7 @@ def expect_results(page, ranking):
     """The page shows the API's ranking, in its order."""
     ids = [str(result["id"]) for result in ranking["results"]]
     assert ids
-    shown = "[...document.querySelectorAll('.cards > li')].map((item) => item.dataset.id)"
+    shown = "[...document.querySelectorAll('.cards:not(.matched) > li')].map((item) => item.dataset.id)"
     page.wait_for_function(f"(ids) => {shown}.join() === ids.join()", arg=ids)
 
 
@@ -56,12 +56,46 @@ def mark(page, index, kind):
     card = results(page).nth(index)
     image = card.get_attribute("data-id")
     button(card, kind).click()
-    expect(page.locator(f".cards > [data-id='{image}']")).to_have_count(0)
+    expect(page.locator(f".cards:not(.matched) > [data-id='{image}']")).to_have_count(0)
     return int(image)
 
 
 def address(page):
     return page.evaluate("Object.fromEntries(new URLSearchParams(location.hash.split('?')[1]))")
+
+
+def confirm(page, action):
+    """Answer the question that is over the page, and wait for it to go."""
+    button(page.locator(".confirm"), action).click()
+    expect(page.locator(".confirm")).to_have_count(0)
+
+
+def tiles(page):
+    return page.locator(".grid .tile img")
+
+
+def drag_from_disk(page, path, target):
+    """Drop a real file or folder on the middle of where the target is before the drag."""
+    box = target.bounding_box()
+    point = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+    data = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Input.dispatchDragEvent", {"type": "dragEnter", "data": data, **point})
+    page.locator(".zones").wait_for()
+    for step in ("dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": step, "data": data, **point})
+
+
+def swipe(page, target, start, end):
+    """Move a finger over the target, between two points in fractions of its size."""
+    box = target.bounding_box()
+    devtools = page.context.new_cdp_session(page)
+    for step in range(6):
+        x, y = (a + (b - a) * step / 5 for a, b in zip(start, end, strict=True))
+        point = {"x": box["x"] + x * box["width"], "y": box["y"] + y * box["height"]}
+        kind = "touchMove" if step else "touchStart"
+        devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+    devtools.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
 
 def drop(page, zone, files):

@@ -2,9 +2,11 @@
 
 import { clamp } from "./format.js";
 
+export const isField = (element) => element.matches("input, select, textarea");
+
 /** The key's name, unless it belongs to a text field or to the browser. Letters are in lower case. */
 export function plainKey(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return null;
+  if (event.ctrlKey || event.metaKey || event.altKey || isField(event.target)) return null;
   return event.key.length === 1 ? event.key.toLowerCase() : event.key;
 }
 

@@ -1,13 +1,14 @@
 // A window on a list of any length: only the pages near it are fetched, and only a few are kept.
 
 import { get } from "./api.js";
-import { useLayoutEffect, useMemo, useState } from "./ui.js";
+import { Store, useStore } from "./store.js";
+import { useLayoutEffect, useMemo } from "./ui.js";
 
 const PAGE = 120;
 const KEPT = 24;
 const PAUSE_MS = 60; // between fetches, so that dragging the scrollbar does not ask for every page it passes
 
-class Pages {
+class Pages extends Store {
   total = null;
   error = null;
   #loaded = new Map();
@@ -16,13 +17,22 @@ class Pages {
   #wanted = [0];
   #pause = null;
 
-  constructor(params, changed) {
+  constructor(params) {
+    super();
     this.params = params;
-    this.changed = changed;
   }
 
   at(index) {
     return this.#loaded.get(Math.floor(index / PAGE))?.[index % PAGE];
+  }
+
+  /** Where an image is in the whole list, or -1 if it is not in a wanted page. */
+  indexOf(id) {
+    for (const page of this.#wanted) {
+      const place = this.#loaded.get(page)?.findIndex((image) => image.id === id);
+      if (place >= 0) return page * PAGE + place;
+    }
+    return -1;
   }
 
   /** The loaded images of the wanted pages, in order. */
@@ -93,8 +103,7 @@ class Pages {
 
 /** The pages of `GET /images` with these parameters, fetched again whenever `version` changes. */
 export function usePages(params, version) {
-  const [, setDraws] = useState(0);
-  const pages = useMemo(() => new Pages(params, () => setDraws((count) => count + 1)), Object.values(params));
+  const pages = useStore(useMemo(() => new Pages(params), [JSON.stringify(params)]));
   useLayoutEffect(() => pages.refresh(), [pages, version]);
   useLayoutEffect(() => () => pages.close(), [pages]);
   return pages;

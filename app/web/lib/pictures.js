@@ -1,5 +1,6 @@
 // Pictures to search by. They stay in this browser for a day, so that reload and Back can use them again.
 
+import { request } from "./api.js";
 import { go, href } from "./route.js";
 
 const STORE = "pictures";
@@ -15,9 +16,17 @@ export async function searchByFile(file) {
   go(href("search", { picture: key }));
 }
 
-export async function keptPicture(key) {
+/** Asks `path` about a query: by POST if it is a kept `picture`, and otherwise by `method`. */
+export async function askAbout(path, { picture, ...params }, signal, method = "GET") {
+  const content = picture && (await keptPicture(picture));
+  const seconds = picture || params.text ? 60 : undefined; // The first search by words loads a model.
+  return request(picture ? "POST" : method, path, { params, content, signal, seconds });
+}
+
+async function keptPicture(key) {
   const bytes = await withStore("readonly", (store) => store.get(Number(key) || 0));
   if (!bytes) throw new Error("This browser does not have that picture. Drop or paste it again.");
+  if (!bytes.byteLength) throw new Error("The file is empty.");
   return new Blob([bytes]);
 }
 

@@ -1,54 +1,67 @@
-// The queue of files being added.
+// Adding files. One whose bytes the library already has is named, and is not sent.
 
-import { request } from "./api.js";
-import { currentRoute, go, href } from "./route.js";
-import { useService } from "./service.js";
-import { useRef, useState } from "./ui.js";
+import { get, request } from "./api.js";
+import { counted, number } from "./format.js";
+import { amend, currentRoute } from "./route.js";
+import { sha256 } from "./sha256.js";
+import { finalError, tasks } from "./tasks.js";
 
-const AT_ONCE = 3; // a browser has six connections, and thumbnails need some
-const NOTHING = { total: 0, done: 0, added: 0, known: 0, skipped: 0, failures: [] };
+const MOST_BYTES = 256 * 2 ** 20;
+const SIDECAR = /(^|\/)(\.|@eaDir\/|__MACOSX\/|thumbs\.db$|desktop\.ini$)|\.(xmp|aae)$/i;
 
-export function useUploads() {
-  const { refresh, status } = useService();
-  const [progress, setProgress] = useState(NOTHING);
-  const queue = useRef(Promise.resolve());
+/** The uploads under way, by digest, so that two files with the same bytes take turns. */
+const underWay = new Map();
 
-  function count(name, { outcome, reason }) {
-    setProgress((so) => ({
-      ...so,
-      done: so.done + 1,
-      ...(outcome ? { [outcome]: so[outcome] + 1 } : { failures: [...so.failures, { name, reason }] }),
-    }));
-  }
+const ADDING = {
+  title: "Adding images",
+  noun: "file",
+  atOnce: 3, // A browser has six connections, and thumbnails need some.
+  work: upload,
+  summary: ({ added = 0, known, skipped }) => [
+    `Added ${counted(added, "image")}`,
+    known && `${number(known)} already here`,
+    skipped && `${number(skipped)} skipped`,
+  ],
+  notesTitle: "Already here",
+  unfinished: (files) =>
+    `The page was closed with ${counted(files, "file")} still to add. Add them again: what is here already is skipped.`,
+  ended: showTheNewest,
+};
 
-  async function addAll(files) {
-    const waiting = files.values();
-    const work = async () => {
-      for (const file of waiting) count(file.name, await upload(file));
-    };
-    await Promise.all(Array.from({ length: AT_ONCE }, work));
-    refresh();
-    const { view, params } = currentRoute();
-    if (status.images && view === "library" && !params.view) go(href("library", { order: "newest" }));
-  }
-
-  function add(files) {
-    setProgress((so) =>
-      so.done === so.total ? { ...NOTHING, total: files.length } : { ...so, total: so.total + files.length },
-    );
-    queue.current = queue.current.then(() => addAll(files));
-  }
-
-  return { progress, add, dismiss: () => setProgress(NOTHING) };
-}
+/** `files` are `{name, open}`. */
+export const addFiles = (files) => tasks.start(ADDING, files);
 
 async function upload({ name, open }) {
-  try {
-    const file = await open();
-    if (/(^|\/)\./.test(name) || /^(video|audio)\//.test(file.type)) return { outcome: "skipped" };
-    const { status } = await request("POST", "/images", { params: { name }, body: file });
-    return { outcome: status === 201 ? "added" : "known" };
-  } catch (error) {
-    return { reason: error.message };
-  }
+  if (SIDECAR.test(name)) return { outcome: "skipped" };
+  const file = await open().catch(unreadable);
+  if (/^(video|audio)\//.test(file.type)) return { outcome: "skipped" };
+  if (!file.size) throw finalError("The file is empty.");
+  if (file.size > MOST_BYTES) throw finalError(`The file is larger than ${MOST_BYTES / 2 ** 20} MB.`);
+  const digest = await sha256(await file.arrayBuffer().catch(unreadable));
+  const store = () => storeUnlessKnown(name, file, digest);
+  const turn = underWay.get(digest)?.then(store, store) ?? store();
+  underWay.set(digest, turn);
+  return turn.finally(() => underWay.get(digest) === turn && underWay.delete(digest));
+}
+
+async function storeUnlessKnown(name, file, digest) {
+  const { images } = await get("/images", { sha256: digest });
+  const known = images.find((image) => !image.file.missing);
+  if (known)
+    return {
+      outcome: "known",
+      note: known.name === name ? "is in the library." : `is in the library as ${known.name}`,
+    };
+  await request("POST", "/images", { params: { name }, content: file, seconds: 60, insists: true });
+  return { outcome: "added" };
+}
+
+function unreadable() {
+  throw new Error("The browser cannot read it. It may have been moved or changed.");
+}
+
+/** The filters stay as they are. */
+function showTheNewest({ added }) {
+  const { view, params } = currentRoute();
+  if (added && view === "library" && !params.view) amend({ order: "newest", at: null });
 }

@@ -1,75 +1,110 @@
-// Uploads, the service's own jobs, and their failures, in a strip under the header.
+// The connection, this page's tasks and the service's own jobs, in a strip under the header.
 
-import { counted, number } from "../lib/format.js";
-import { isRunning, useService } from "../lib/service.js";
+import { connection } from "../lib/connection.js";
+import { counted, dotted, number } from "../lib/format.js";
+import { changedTheLibrary, failuresTitle, jobSummary, jobTitle } from "../lib/jobs.js";
+import { inPlainWords } from "../lib/problems.js";
+import { isRunning, useService, watcher } from "../lib/service.js";
+import { useStore } from "../lib/store.js";
+import { tasks } from "../lib/tasks.js";
 import { html, useState } from "../lib/ui.js";
 import { IconButton } from "./icon.js";
 
 const DISMISSED = "lookalike.dismissed";
-const FAILURES_LISTED = 200;
-const JOBS = {
-  import: ["Adding", "Added"],
-  backfill: ["Filling in", "Filled in"],
-  index: ["Building", "Built"],
-  backup: ["Backing up to", "Backed up to"],
-  restore: ["Restoring", "Restored"],
-  verify: ["Checking", "Checked"],
-};
+const FILES_LISTED = 200;
+const NEWS_MS = 600_000;
 
-export function Activity({ uploads, error }) {
-  const { jobs } = useService().status;
-  const [dismissed, setDismissed] = useState(() => localStorage.getItem(DISMISSED)?.split(",") ?? []);
-  function dismiss(job) {
-    const ids = jobs.map(({ id }) => id).filter((id) => id === job.id || dismissed.includes(id));
-    localStorage.setItem(DISMISSED, ids.join(","));
-    setDismissed(ids);
-  }
-  const shown = jobs.filter((job) => isRunning(job) || (job.failures.length && !dismissed.includes(job.id)));
+export function Activity() {
+  const { all, interrupted } = useStore(tasks);
   return html`
     <aside class="activity" aria-label="Activity">
-      ${error && html`<p class="task trouble" role="alert">${error.message}</p>`}
-      ${uploads.progress.total > 0 && html`<${Upload} ...${uploads} />`}
-      ${shown.map((job) => html`<${Job} key=${job.id} job=${job} dismiss=${() => dismiss(job)} />`)}
+      <${Outage} />
+      ${interrupted && html`<${Row} title=${interrupted} dismiss=${() => tasks.dismiss()} />`}
+      ${all.map((task) => html`<${Task} key=${task.kind.title} task=${task} />`)}
+      <${Jobs} />
     </aside>
   `;
 }
 
-function Upload({ progress, dismiss }) {
-  const running = progress.done < progress.total;
-  const summary = [
-    `Added ${counted(progress.added, "image")}`,
-    progress.known && `${number(progress.known)} already here`,
-    progress.skipped && `${number(progress.skipped)} skipped`,
-  ];
-  const title = running ? "Adding images" : summary.filter(Boolean).join(" · ");
-  return html`<${Task} ...${progress} title=${title} running=${running} dismiss=${dismiss} />`;
+export function Outage() {
+  const { isAway } = useStore(connection);
+  const { error } = useStore(watcher);
+  if (!isAway && !error) return null;
+  const retry = () => (isAway ? connection.probeNow() : watcher.refresh());
+  return html`
+    <p class="task outage" role="alert">
+      ${isAway ? "The service cannot be reached. Your work waits here, and goes on when it is back." : error.message}
+      <button type="button" class="link" onClick=${retry}>Try again</button>
+    </p>
+  `;
 }
 
-function Job({ job, dismiss }) {
-  const [doing, did] = JOBS[job.kind];
-  const verb = { running: doing, done: did, stopped: `Stopped ${doing.toLowerCase()}` }[job.state];
-  return html`<${Task} ...${job} title="${verb} ${job.subject}" running=${isRunning(job)} dismiss=${dismiss} />`;
+function Task({ task }) {
+  const { kind, counts, failures, notes, isRunning } = task;
+  const summary = dotted([...kind.summary(counts), counts.stopped && `${number(counts.stopped)} left out`]);
+  const button = (label, onClick) => html`<button type="button" class="link" onClick=${onClick}>${label}</button>`;
+  return html`
+    <${Row} title=${isRunning ? kind.title : summary} progress=${isRunning && task} dismiss=${() => tasks.dismiss(task)}
+      action=${isRunning ? button("Stop", () => task.stop()) : failures.some(({ mayPass }) => mayPass) && button("Try again", () => task.retry())}>
+      <${Files} title=${kind.notesTitle} files=${notes} />
+      <${Files} title="${counted(failures.length, kind.noun)} failed" files=${failures} areFailures isOpen=${!isRunning} />
+    <//>
+  `;
 }
 
-function Task({ title, running, done, total, failures, dismiss }) {
-  const failure = ({ name, reason }) => html`<li><b>${name}</b> ${reason}</li>`;
+/** Of the jobs on one subject, only the latest that has anything to say is shown. */
+function Jobs() {
+  const { jobs } = useService().status;
+  const [dismissed, setDismissed] = useState(() => localStorage.getItem(DISMISSED)?.split(",") ?? []);
+  const isAlike = (one, other) => one.kind === other.kind && one.subject === other.subject;
+  const isNews = (job) => changedTheLibrary(job) && Date.now() - new Date(job.updated_at) < NEWS_MS;
+  const telling = jobs.filter((job) => isRunning(job) || job.failures.length || isNews(job));
+  const latest = telling.filter((job) => job === telling.find((other) => isAlike(job, other)));
+
+  function dismiss(job) {
+    const ids = jobs.filter((other) => isAlike(job, other) || dismissed.includes(other.id)).map(({ id }) => id);
+    localStorage.setItem(DISMISSED, ids.join(","));
+    setDismissed(ids);
+  }
+  const row = (job) => html`
+    <${Row} key=${job.id} title=${dotted([jobTitle(job), !isRunning(job) && jobSummary(job)])}
+      progress=${isRunning(job) && job} dismiss=${() => dismiss(job)}>
+      <${Files} title=${failuresTitle(job.failures)} files=${job.failures} areFailures isOpen=${!isRunning(job)} />
+    <//>
+  `;
+  return latest.filter((job) => !dismissed.includes(job.id)).map(row);
+}
+
+function Row({ title, progress, action, dismiss, children }) {
   return html`
     <div class="task">
       <span role="status">${title}</span>
-      ${
-        running
-          ? html`<progress max=${total || 1} value=${done} aria-label=${title} />
-              <span class="quiet">${number(done)} of ${number(total)}</span>`
-          : html`<${IconButton} icon="close" label="Dismiss" onClick=${dismiss} />`
-      }
-      ${
-        failures.length > 0 &&
-        html`
-          <details open=${!running && failures.length <= 3}>
-            <summary>${counted(failures.length, "file")} failed</summary>
-            <ul tabindex="0" aria-label="Failures">${failures.slice(0, FAILURES_LISTED).map(failure)}</ul>
-          </details>`
-      }
+      ${progress && html`<${Progress} label=${title} done=${progress.done} total=${progress.total} />`}
+      ${action}
+      ${!progress && html`<${IconButton} icon="close" label="Dismiss" onClick=${dismiss} />`}
+      ${children}
     </div>
+  `;
+}
+
+export function Progress({ label, done, total }) {
+  return html`
+    <progress max=${total || 1} value=${done} aria-label=${label} />
+    ${total > 0 && html`<span class="quiet">${number(done)} of ${number(total)}</span>`}
+  `;
+}
+
+/** A folded list of `{name, reason}`. With `isOpen`, a short one is unfolded. */
+export function Files({ title, files, areFailures = false, isOpen = false }) {
+  if (!files.length) return null;
+  const entry = ({ name, reason }) => html`<li><b>${name}</b> ${areFailures ? inPlainWords(reason) : reason}</li>`;
+  return html`
+    <details class="files" open=${isOpen && files.length <= 3}>
+      <summary class=${areFailures ? "trouble" : "quiet"}>${title}</summary>
+      <ul tabindex="0" aria-label=${areFailures ? "Failures" : title}>
+        ${files.slice(0, FILES_LISTED).map(entry)}
+        ${files.length > FILES_LISTED && html`<li>and ${number(files.length - FILES_LISTED)} more</li>`}
+      </ul>
+    </details>
   `;
 }

@@ -1,5 +1,6 @@
 import { chosenFiles } from "../lib/files.js";
 import { html, useRef } from "../lib/ui.js";
+import { addFiles } from "../lib/uploads.js";
 import { Icon } from "./icon.js";
 
 /** A button that opens the system's file chooser. `input` holds the chooser's attributes. */
@@ -15,13 +16,16 @@ export function Choose({ input, chosen, children, ...rest }) {
   `;
 }
 
-export function AddButtons({ add, ...rest }) {
-  const chosen = (files) => add(chosenFiles(files));
+export function AddButtons({ started }) {
+  function chosen(files) {
+    started?.();
+    addFiles(chosenFiles(files));
+  }
   return html`
-    <${Choose} class="button primary" input=${{ multiple: true }} chosen=${chosen} ...${rest}>
+    <${Choose} class="button primary" input=${{ multiple: true }} chosen=${chosen}>
       <${Icon} name="picture" />Choose files
     <//>
-    <${Choose} class="button" input=${{ webkitdirectory: true }} chosen=${chosen} ...${rest}>
+    <${Choose} class="button" input=${{ webkitdirectory: true }} chosen=${chosen}>
       <${Icon} name="folder" />Choose a folder
     <//>
   `;

@@ -4,11 +4,12 @@ import { droppedFiles } from "../lib/files.js";
 import { searchByFile } from "../lib/pictures.js";
 import { useService } from "../lib/service.js";
 import { html, useState, useWindowEvent } from "../lib/ui.js";
+import { addFiles } from "../lib/uploads.js";
 import { Icon } from "./icon.js";
 
 const carriesFiles = (event) => event.dataTransfer.types.includes("Files");
 
-export function DropZones({ add }) {
+export function DropZones() {
   const { readOnly, status } = useService();
   const [depth, setDepth] = useState(0); // every element on the way fires its own enter and leave
   const [several, setSeveral] = useState(false);
@@ -31,10 +32,13 @@ export function DropZones({ add }) {
     event.preventDefault();
     setDepth(0);
     const zone = zoneOf(event);
+    const hasFolder = [...event.dataTransfer.items].some((item) => item.webkitGetAsEntry()?.isDirectory);
     const files = await droppedFiles(event.dataTransfer);
     if (!files.length) return;
-    if (readOnly || zone === "search") searchByFile(await files[0].open());
-    else add(files);
+    // Nothing is stored unless that is plainly meant, but a folder can mean nothing else.
+    const isToAdd = hasFolder || (zone ? zone === "add" : files.length > 1 || !status.images);
+    if (isToAdd && !readOnly) addFiles(files);
+    else searchByFile(await files[0].open());
   });
   useWindowEvent("paste", ({ clipboardData }) => clipboardData.files.length && searchByFile(clipboardData.files[0]));
 

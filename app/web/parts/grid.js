@@ -2,8 +2,8 @@
 
 import { clamp } from "../lib/format.js";
 import { destination, plainKey } from "../lib/keys.js";
-import { html, useLayoutEffect, useRef, useState } from "../lib/ui.js";
-import { enlarge, Tile } from "./tile.js";
+import { html, useLayoutEffect, useRef, useSize, useState } from "../lib/ui.js";
+import { enlarge, Tile, useViewed } from "./tile.js";
 
 const CELL = 176;
 const SPARE_ROWS = 2;
@@ -19,8 +19,11 @@ function measure(width, height, total) {
   return { columns, cell, speed, extent: Math.min(full, TALLEST) };
 }
 
-/** `start` is the index to open at. `settled` is told the index at the top whenever scrolling has stopped. */
-export function Grid({ pages, start, settled }) {
+/**
+ * `start` is the index to open at. `settled` is told the index at the top whenever scrolling has stopped.
+ * Without a `selection`, nothing can be selected.
+ */
+export function Grid({ pages, start, settled, selection }) {
   const scroller = useRef();
   const { width, height } = useSize(scroller);
   const { columns, cell, speed, extent } = measure(width, height, pages.total);
@@ -47,17 +50,32 @@ export function Grid({ pages, start, settled }) {
 
   function onKeyDown(event) {
     const key = plainKey(event);
-    if (key === "v" && pages.at(current)) enlarge(pages.at(current));
+    const image = pages.at(current);
+    if (key === "v" && image) enlarge(image);
+    if (key === " " && image && selection && event.target.matches("a")) {
+      event.preventDefault();
+      selection.toggle(image, event.shiftKey);
+    }
     const next = destination(key, current, pages.total, columns);
     if (next === null) return;
     event.preventDefault();
-    const top = Math.floor(next / columns) * cell;
-    scroller.current.focus({ preventScroll: true }); // holds the keyboard while the picture loads
-    scrollTo(clamp(scroller.current.scrollTop * speed, top + cell - height, top));
-    wantsFocus.current = true;
-    setChosen(next);
-    focusCell(next);
+    reveal(next, true);
   }
+
+  function reveal(index, takesFocus) {
+    const top = Math.floor(index / columns) * cell;
+    scrollTo(clamp(scroller.current.scrollTop * speed, top + cell - height, top));
+    setChosen(index);
+    if (!takesFocus) return;
+    scroller.current.focus({ preventScroll: true }); // It holds the keyboard while the picture loads.
+    wantsFocus.current = true;
+    focusCell(index);
+  }
+
+  useViewed((id, hasClosed) => {
+    const index = pages.indexOf(id);
+    if (index >= 0 && width) reveal(index, hasClosed);
+  });
 
   function focusCell(index) {
     const link = scroller.current.querySelector(`[data-index="${index}"] a`);
@@ -88,25 +106,20 @@ export function Grid({ pages, start, settled }) {
     };
     return html`
       <li key=${index} data-index=${index} style=${style} onFocusIn=${() => setChosen(index)}>
-        ${image ? html`<${Tile} image=${image} tabindex=${index === current ? 0 : -1} />` : html`<div class="tile" />`}
+        ${
+          image
+            ? html`<${Tile} image=${image} tabindex=${index === current ? 0 : -1} selection=${selection}
+          isSelected=${selection?.has(image)} />`
+            : html`<div class="tile" />`
+        }
       </li>
     `;
   }
   return html`
-    <div class="grid" ref=${scroller} tabindex="-1" onScroll=${onScroll} onKeyDown=${onKeyDown}>
+    <div class="grid ${selection?.isActive ? "selecting" : ""}" ref=${scroller} tabindex="-1" onScroll=${onScroll} onKeyDown=${onKeyDown}>
       <ul aria-label="Images" style=${{ height: `${extent}px` }}>
-        ${width > 0 && Array.from({ length: end - first }, (_, step) => item(first + step))}
+        ${width > 0 && Array.from({ length: Math.max(0, end - first) }, (_, step) => item(first + step))}
       </ul>
     </div>
   `;
-}
-
-function useSize(element) {
-  const [size, setSize] = useState({ width: 0, height: 0 });
-  useLayoutEffect(() => {
-    const observer = new ResizeObserver(([{ contentRect }]) => setSize(contentRect));
-    observer.observe(element.current);
-    return () => observer.disconnect();
-  }, []);
-  return size;
 }

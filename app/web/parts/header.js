@@ -2,18 +2,20 @@ import { forgetKey, LOGO, storedKey } from "../lib/api.js";
 import { searchByFile } from "../lib/pictures.js";
 import { go, href } from "../lib/route.js";
 import { useService } from "../lib/service.js";
-import { html } from "../lib/ui.js";
+import { html, useLayoutEffect, useRef } from "../lib/ui.js";
 import { AddButtons, Choose } from "./choose.js";
 import { Icon, IconButton } from "./icon.js";
 import { NEW_SHARE, Palette } from "./palette.js";
 
 const PLACES = [
   ["library", "Library", "picture"],
-  ["classes", "Buildings", "building"],
+  ["tags", "Tags", "tag"],
+  ["classes", "Classes", "building"],
   ["duplicates", "Duplicates", "copies"],
+  ["status", "Status", "pulse"],
 ];
 
-export function Header({ view, words, add }) {
+export function Header({ view, words }) {
   const { readOnly } = useService();
   const place = ([name, label, icon]) => html`
     <a href=${href(name)} aria-current=${name === view ? "page" : null}><${Icon} name=${icon} />${label}</a>
@@ -25,7 +27,7 @@ export function Header({ view, words, add }) {
       </a>
       <nav aria-label="Views">${PLACES.map(place)}</nav>
       <${SearchBar} words=${words} />
-      ${readOnly ? html`<span class="badge">Read-only</span>` : html`<${AddMenu} add=${add} />`}
+      ${readOnly ? html`<span class="badge">Read-only</span>` : html`<${AddMenu} />`}
       ${storedKey() && html`<${IconButton} icon="key" label="Forget the key" onClick=${signOut} />`}
     </header>
   `;
@@ -44,11 +46,11 @@ function SearchBar({ words }) {
     go(href("search", { color: `${hex}:${NEW_SHARE}` }));
   }
   return html`
-    <div class="searchbar" role="search">
+    <div class="searchbar" role="search" data-zone="search">
       ${
         status.text_search
           ? html`
-            <${Words} key=${words} words=${words} />
+            <${Words} words=${words} />
             <${Choose} class="round" aria-label="Search by a picture" title="Search by a picture" ...${byPicture}>
               <${Icon} name="picture" />
             <//>`
@@ -63,33 +65,33 @@ function SearchBar({ words }) {
   `;
 }
 
-function Words({ words }) {
+function Words({ words = "" }) {
+  const field = useRef();
+  useLayoutEffect(() => {
+    if (document.activeElement !== field.current) field.current.value = words;
+  }, [words]);
   function onSubmit(event) {
     event.preventDefault();
-    const text = event.target.elements.words.value.trim();
+    const text = field.current.value.trim();
     if (text) go(href("search", { text }));
   }
   return html`
     <form class="field" onSubmit=${onSubmit}>
       <${Icon} name="search" />
-      <input type="search" name="words" defaultValue=${words} maxlength="1000" autocomplete="off"
+      <input type="search" ref=${field} maxlength="1000" autocomplete="off"
         aria-label="Search by words" placeholder="Describe a picture, or drop one" />
     </form>
   `;
 }
 
-function AddMenu({ add }) {
-  function addAndClose(files) {
-    document.getElementById("add").hidePopover();
-    add(files);
-  }
+function AddMenu() {
   return html`
-    <button type="button" class="button primary add" popovertarget="add" aria-label="Add">
+    <button type="button" class="button primary add" popovertarget="add" aria-label="Add" data-zone="add">
       <${Icon} name="add" /><span class="wide">Add</span>
     </button>
     <div id="add" class="menu" popover="auto">
       <p>Drop files or a folder on the page, or</p>
-      <${AddButtons} add=${addAndClose} />
+      <${AddButtons} started=${() => document.getElementById("add").hidePopover()} />
     </div>
   `;
 }

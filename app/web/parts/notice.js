@@ -22,6 +22,22 @@ export function Failure({ error, retry, children }) {
   `;
 }
 
+/** An error beside what it concerns, which stays on show. */
+export function Trouble({ error, retry }) {
+  if (!error) return null;
+  return html`
+    <p class="trouble inline" role="alert">
+      ${error.message} ${retry && html`<button type="button" class="link" onClick=${retry}>Try again</button>`}
+    </p>
+  `;
+}
+
+/** What `children(data)` draws, once a resource has its data. */
+export function Loaded({ resource: { data, error, retry }, children }) {
+  if (error) return html`<${Failure} error=${error} retry=${retry} />`;
+  return data ? children(data) : html`<${Loading} />`;
+}
+
 export function Loading() {
   return html`
     <div class="cards loading" role="status" aria-label="Loading">

@@ -1,6 +1,6 @@
 // What a feature saw in a picture, and what the colours mean.
 
-import { request } from "../lib/api.js";
+import { get } from "../lib/api.js";
 import { useBlobUrl, useResource } from "../lib/resource.js";
 import { html } from "../lib/ui.js";
 
@@ -34,10 +34,7 @@ const LEGENDS = {
 /** `{url, error}` of one feature's overlay. It is fetched, since only a fetch can carry the key. */
 export function useOverlay(id, name) {
   const path = name && `/images/${id}/overlay/${encodeURIComponent(name)}`;
-  const { data, error } = useResource(
-    async (signal) => path && { path, blob: await (await request("GET", path, { signal })).blob() },
-    [path],
-  );
+  const { data, error } = useResource(async (signal) => path && { path, blob: await get(path, {}, signal) }, [path]);
   return { url: useBlobUrl(path && data?.path === path ? data.blob : null), error };
 }
 

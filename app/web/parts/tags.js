@@ -1,58 +1,56 @@
-import { send } from "../lib/api.js";
 import { number } from "../lib/format.js";
-import { go, hrefWith } from "../lib/route.js";
+import { useAction } from "../lib/resource.js";
+import { go, href, hrefWith } from "../lib/route.js";
 import { useService } from "../lib/service.js";
 import { html, useState } from "../lib/ui.js";
-import { Icon } from "./icon.js";
+import { Button } from "./icon.js";
+import { Select } from "./select.js";
 
 const TAGS_LISTED = 500;
 
-export function TagFilter({ tag = "" }) {
-  const counts = new Map(Object.entries(useService().tags));
-  const names = [...new Set([...[...counts.keys()].slice(0, TAGS_LISTED), tag])].filter(Boolean);
-  const option = (name) => html`<option value=${name}>${name} (${number(counts.get(name) ?? 0)})</option>`;
-  if (!names.length) return null;
+export const withCount = (value, count) => [value, `${value} (${number(count)})`];
+
+export function TagFilter({ tag }) {
+  const options = [...useService().tags].slice(0, TAGS_LISTED).map((each) => withCount(...each));
   return html`
-    <label class="button select ${tag ? "on" : ""}">
-      <${Icon} name="tag" />
-      <select aria-label="Filter by tag" value=${tag}
-        onChange=${({ target }) => go(hrefWith({ tag: target.value, at: null }))}>
-        <option value="">All tags</option>
-        ${names.map(option)}
-      </select>
-    </label>
+    <${Select} label="Filter by tag" icon="tag" none="All tags" options=${options} value=${tag}
+      change=${(chosen) => go(hrefWith({ tag: chosen }))} />
   `;
 }
 
-/** Adds one tag to all of `images` at once. */
-export function TagForm({ images, label, tagged }) {
-  const { refresh } = useService();
-  const [outcome, setOutcome] = useState({});
+/** The tags in use, which every field for a tag offers. */
+export function KnownTags() {
+  const names = [...useService().tags.keys()].slice(0, TAGS_LISTED);
+  return html`<datalist id="known-tags">${names.map((name) => html`<option value=${name} />`)}</datalist>`;
+}
+
+/** `apply(tag)` gives the tag to `count` images. */
+export function TagForm({ count, label, apply }) {
+  const { run, isBusy, error } = useAction();
+  const [done, setDone] = useState(null);
   async function onSubmit(event) {
     event.preventDefault();
-    const tag = event.target.elements.tag.value.trim();
+    const field = event.target.elements.tag;
+    const tag = field.value.trim();
     if (!tag) return;
-    setOutcome({});
-    try {
-      await send(
-        "PATCH",
-        "/images",
-        {},
-        images.map(({ id }) => ({ id, add_tags: [tag] })),
-      );
-      event.target.reset();
-      setOutcome({ text: `Tagged ${number(images.length)} “${tag}”` });
-      tagged?.();
-      refresh();
-    } catch (error) {
-      setOutcome({ text: error.message, failed: true });
-    }
+    setDone(null);
+    field.value = ""; // This is done at once, since the next tag may be typed before the reply comes.
+    if (await run(() => apply(tag))) setDone({ tag, count });
+    else field.value ||= tag;
   }
   return html`
     <form class="tag-form" onSubmit=${onSubmit}>
-      <input name="tag" aria-label=${label} placeholder=${label} maxlength="256" autocomplete="off" required />
-      <button type="submit" class="button"><${Icon} name="tag" />Tag</button>
-      <output class=${outcome.failed ? "trouble" : "quiet"}>${outcome.text}</output>
+      <input name="tag" list="known-tags" aria-label=${label} placeholder=${label} maxlength="256" autocomplete="off"
+        required />
+      <${Button} type="submit" icon="tag" aria-busy=${isBusy}>Tag<//>
+      <output class=${error ? "trouble" : "quiet"}>
+        ${error?.message}
+        ${
+          done &&
+          html`<span>Tagged ${number(done.count)} “${done.tag}”</span>
+            <a class="link" href=${href("tags", { name: done.tag })}>Find more</a>`
+        }
+      </output>
     </form>
   `;
 }

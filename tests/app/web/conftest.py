@@ -2,19 +2,21 @@ import re
 import shutil
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from app.settings import Settings
 from tests.support.browser import require
+from tests.support.bulk import add_blends
 from tests.support.chromium import chromium
-from tests.support.pictures import encode, scene
+from tests.support.pictures import encode, photo, scene
 from tests.support.servers import serving
 
 PATIENCE_MS = 60_000  # only a failing test waits this long
 
 
-@pytest.fixture(scope="module")  # Playwright's event loop must be gone before other tests start theirs
+@pytest.fixture(scope="package")  # Playwright's event loop must be gone before other tests start theirs
 def browser():
     require(shutil.which("chromium"), "Chromium is not on the PATH, so the web page cannot be tested.")
     expect.set_options(timeout=PATIENCE_MS)
@@ -22,15 +24,22 @@ def browser():
         yield browser
 
 
+@pytest.fixture(scope="package")
+def window(browser):
+    """Tests share it, since a new window costs more than most tests do."""
+    context = browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
+    context.set_default_timeout(PATIENCE_MS)
+    context.new_page()  # This keeps the window open between tests.
+    return context
+
+
 @pytest.fixture
-def page(browser):
+def page(window):
     """A page that fails its test on a console error, or on a request to another host.
 
     Chromium logs every refused request as an error. A test adds the statuses that it expects to `page.refusals`.
     """
-    context = browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
-    context.set_default_timeout(PATIENCE_MS)
-    page, faults = context.new_page(), []
+    page, faults = window.new_page(), []
     page.refusals = set()
 
     def logged(message):
@@ -47,7 +56,10 @@ def page(browser):
     page.on("request", requested)
     yield page
     seen = list(faults)
-    context.close()
+    if page.url.startswith("http"):
+        page.evaluate("localStorage.clear()")
+    page.close()
+    window.set_offline(False)
     assert not seen
 
 
@@ -58,13 +70,24 @@ def service(sqlite_settings, page):
         page.goto("about:blank")  # or it would go on polling a service that has stopped
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def album(tmp_path_factory):
-    """Ids 1-8 are red, 9-16 green and 17-24 blue, each tagged so. 25 is a smaller copy of 1."""
+    """Ids 1-8 are red, 9-16 green and 17-24 blue, each tagged so. 25 is a smaller copy of 1.
+
+    Tests share it, so they leave its images and these tags as they are.
+    """
     with serving(Settings(data=tmp_path_factory.mktemp("album"))) as client:
         for start, color in ((1, "red"), (9, "green"), (17, "blue")):
             client.add_photos(range(start, start + 8), color, tag=color)
         client.add(encode(scene(1, "red").resize((168, 112)), "JPEG", quality=90), "copy.jpg")
+        yield client
+
+
+@pytest.fixture(scope="package")
+def crowd(tmp_path_factory):
+    """3,000 images, whose originals are absent."""
+    with serving(Settings(data=tmp_path_factory.mktemp("crowd"))) as client:
+        add_blends(client, photo(1), photo(2), np.linspace(0, 1, 3000))
         yield client
 
 

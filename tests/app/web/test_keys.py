@@ -1,5 +1,6 @@
 """The page with keys on, another site's front end, and the API reference."""
 
+import re
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 
 from app.settings import Settings
 from tests.support.browser import button, expect_drawn, expect_round, mark, results
+from tests.support.pictures import photo
 from tests.support.servers import serving
 
 FULL, READ_ONLY = "the-full-key-of-this-test", "the-read-only-key-of-this-test"
@@ -38,7 +40,8 @@ def locked(tmp_path_factory, shop):
     )
     with serving(settings) as client:
         client.headers["authorization"] = f"Bearer {FULL}"
-        client.add_photos(range(1, 5))
+        client.add_photos(range(1, 4), tag="kept")
+        client.add(photo(3), "copy.jpg")
         yield client
 
 
@@ -78,7 +81,20 @@ def test_a_read_only_key_searches_and_marks_and_is_offered_nothing_else(page, vi
     expect_drawn(viewer.locator(".picture img"))
     button(viewer, "Edges").click()
     expect_drawn(viewer.get_by_alt_text("What the feature saw"))
-    expect(viewer.get_by_role("link", name="Original")).to_have_count(0)
+    expect(viewer.get_by_role("link", name="Original").or_(button(viewer, "Remove"))).to_have_count(0)
+
+    page.refusals = set()
+    changing = re.compile("Select|Merge|Accept|Refuse|Rename|Delete|New classifier|Scan|Turn o|Tag$")
+    for route, ready in [
+        ("library", page.get_by_label("Filter by tag")),
+        ("duplicates", page.get_by_text("Best copy")),
+        ("tags?name=kept", page.get_by_role("list", name="Suggestions")),
+        ("classes", page.get_by_role("link", name="Non-building")),
+        ("status", page.get_by_text("Search by meaning")),
+    ]:
+        visit(locked, route)
+        expect(ready).to_be_visible()
+        expect(page.get_by_role("button", name=changing).or_(page.get_by_role("radio"))).to_have_count(0)
 
 
 def test_a_front_end_on_a_listed_origin_shows_thumbnails(page, locked, shop):

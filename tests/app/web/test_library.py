@@ -1,87 +1,33 @@
-"""Adding, browsing, the large view, classes and duplicates."""
+"""Browsing, filtering and selecting, and the large view."""
 
 import re
+from zipfile import ZipFile
 
 import httpx
-import numpy as np
-import pytest
+from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
-from app.services.recorded_jobs import recorded
 from features import structure, water_filling
-from tests.support.browser import address, button, drop, expect_drawn, expect_results, mark, pile
-from tests.support.bulk import add_blends
-from tests.support.pictures import encode, photo, scene, write_photos
-from tests.support.servers import eventually, serving
+from tests.support.browser import (
+    address,
+    button,
+    confirm,
+    expect_drawn,
+    expect_results,
+    mark,
+    pile,
+    swipe,
+    tiles,
+)
+from tests.support.pictures import encode, photo, scene
 
 MARKUP = "<img src=x>"
 
 
-def names(service):
-    return {image["name"] for image in service.call("GET", "/images")["images"]}
-
-
-def test_an_empty_collection_says_what_to_do_and_takes_a_folder(page, visit, service, tmp_path):
-    write_photos(tmp_path / "holiday/beach", [1, 2])
-    (tmp_path / "holiday/.DS_Store").write_text("x")
-    visit(service)
-    expect(page.get_by_role("heading", name="Add your first pictures")).to_be_visible()
-    with page.expect_file_chooser() as chooser:
-        button(page, "Choose a folder").click()
-    chooser.value.set_files(tmp_path / "holiday")
-    expect(page.get_by_text("Added 2 images · 1 skipped")).to_be_visible()
-    expect_drawn(page.get_by_alt_text("beach/2.jpg"))
-    assert names(service) == {"beach/1.jpg", "beach/2.jpg"}
-
-
-def test_dropped_files_show_progress_and_named_failures(page, visit, service):
-    service.add_photos([1])
-    page.refusals = {415}
-    held = []
-    page.route("**/images?name=2.jpg", lambda route: held.append(route))
-    visit(service)
-    drop(page, "Add to the library", {"1.jpg": photo(1), "notes.txt": b"words", "2.jpg": photo(2)})
-    expect(page.get_by_role("progressbar")).to_have_js_property("value", 2)
-    eventually(lambda: page.title() and held)[0].continue_()  # any call lets Playwright run its handlers
-    expect(page.get_by_text("Added 1 image · 1 already here")).to_be_visible()
-    expect(page.get_by_role("list", name="Failures")).to_contain_text("notes.txt")
-    expect(page.locator(".tile img").first).to_have_attribute("alt", "2.jpg")
-
-
-def test_a_dropped_folder_is_walked(page, visit, service, tmp_path):
-    write_photos(tmp_path / "holiday", [1])
-    write_photos(tmp_path / "holiday/beach/day", [2, 3])
-    visit(service)
-    page.locator("header").wait_for()
-    data = {"items": [], "files": [str(tmp_path / "holiday")], "dragOperationsMask": 1}
-    devtools = page.context.new_cdp_session(page)
-    for step in ("dragEnter", "dragOver", "drop"):
-        devtools.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 400, "data": data})
-    expect(page.get_by_text("Added 3 images")).to_be_visible()
-    assert names(service) == {"1.jpg", "beach/day/2.jpg", "beach/day/3.jpg"}
-
-
-def test_a_running_job_shows_and_its_failures_stay_until_dismissed(page, visit, service):
-    with recorded(service.runtime.jobs, service.collection.database).run("import", "Pictures", 40) as job:
-        job.advance("added", 10)
-        job.fail("half.jpg", "It is cut short.")
-        job.report()
-        visit(service)
-        expect(page.get_by_role("progressbar", name="Adding Pictures")).to_have_js_property("value", 10)
-        service.add_photos([1])
-        expect_drawn(page.get_by_alt_text("1.jpg"))
-    expect(page.get_by_role("list", name="Failures")).to_have_text("half.jpg It is cut short.")
-    button(page, "Dismiss").click()
-    page.reload()
-    expect_drawn(page.get_by_alt_text("1.jpg"))
-    expect(page.get_by_text("half.jpg")).to_have_count(0)
-
-
-def test_a_long_grid_stays_small_and_keeps_its_place(page, visit, service):
-    add_blends(service, photo(1), photo(2), np.linspace(0, 1, 3000))
+def test_a_long_grid_stays_small_and_keeps_its_place(page, visit, crowd):
     pages = []
-    page.on("request", lambda request: "/images?" in request.url and pages.append(request.url))
-    visit(service)
+    page.on("request", lambda request: "offset=" in request.url and pages.append(request.url))
+    visit(crowd)
     page.locator(".tile a").first.press("End")
     last = page.locator("a[href$='id=3000']")
     expect(last).to_be_focused()
@@ -92,7 +38,7 @@ def test_a_long_grid_stays_small_and_keeps_its_place(page, visit, service):
     last.click()
     expect(page.get_by_role("heading", name="Lookalikes")).to_be_visible()
     button(page, "Show more").click()
-    expect_results(page, service.query(id=3000, k=120))
+    expect_results(page, crowd.query(id=3000, k=120))
     page.go_back()
     expect(last).to_be_in_viewport()
 
@@ -105,7 +51,7 @@ def test_a_grid_taller_than_a_browser_can_draw_reaches_every_image(page, visit, 
         places = range(total)[int(asked["offset"]) :][: int(asked["limit"])]
         route.fulfill(json={"total": total, "images": [image | {"name": f"#{place}"} for place in places]})
 
-    page.route("**/images?*", canned_page)
+    page.route(re.compile("/images.*offset="), canned_page)
     visit(album, "library?at=1234567")
     expect(page.get_by_alt_text("#1234567")).to_be_in_viewport(ratio=0.9)
     page.locator(".tile a[tabindex='0']").press("End")
@@ -116,7 +62,7 @@ def test_a_grid_taller_than_a_browser_can_draw_reaches_every_image(page, visit, 
 def test_the_tag_filter_and_the_order_are_in_the_address(page, visit, album):
     visit(album)
     page.get_by_label("Filter by tag").select_option("green")
-    page.get_by_role("link", name="Oldest first").click()
+    page.get_by_label("Order").select_option("Newest first")
     page.reload()
     expect(page.locator(".tile img")).to_have_count(8)
     expect(page.locator(".tile img").first).to_have_attribute("alt", "16.jpg")
@@ -132,6 +78,7 @@ def test_the_large_view_steps_and_draws_what_each_feature_saw(page, visit, album
     button(viewer, "Next").click()
     expect(viewer.get_by_role("heading", name="2.jpg")).to_be_visible()
     expect_drawn(viewer.locator(".original.shown"))
+    expect(viewer.get_by_text("These have no overlay")).to_contain_text("Grain")
     lines = {value for name, value in vars(structure).items() if name.endswith("_COLOUR")}
     for label, colours in (("Edges", water_filling.TIME_COLOURS.values()), ("Straight lines", lines)):
         button(viewer, label).click()
@@ -144,24 +91,6 @@ def test_the_large_view_steps_and_draws_what_each_feature_saw(page, visit, album
     button(viewer, "Close").click()
     expect(viewer).to_have_count(0)
     assert address(page) == {}
-
-
-@pytest.mark.parametrize("original", ["a TIFF", "gone"])
-def test_the_thumbnail_stands_in_for_an_original_that_cannot_be_shown(
-    page, visit, sqlite_settings, tmp_path, original
-):
-    file = tmp_path / "scans/scan.tif"
-    file.parent.mkdir()
-    file.write_bytes(encode(scene(1), "TIFF"))
-    with serving(sqlite_settings, file.parent) as service:
-        eventually(service.total)
-        if original == "gone":
-            file.unlink()
-            page.refusals = {410}
-        visit(service, "library?view=1")
-        expect(page.get_by_text("this is its thumbnail")).to_be_visible()
-        expect_drawn(page.get_by_role("dialog").get_by_alt_text("scan.tif"))
-        page.goto("about:blank")
 
 
 def test_markup_in_names_tags_and_metadata_stays_text(page, visit, service):
@@ -180,23 +109,97 @@ def test_markup_in_names_tags_and_metadata_stays_text(page, visit, service):
     expect(pile(page, "good")).to_have_attribute("alt", MARKUP)
 
 
-def test_each_class_shows_its_best_matches(page, visit, album):
-    album.call("PUT", "/classifiers/hues", json={"examples": {"warm": [1, 2, 3], "cold": [17, 18, 19]}})
-    visit(album)
-    page.get_by_role("link", name="Buildings").click()
-    expect_results(page, album.call("GET", "/classifiers/buildings/images?label=building&k=60"))
-    page.get_by_role("link", name="Non-building").click()
-    expect_results(page, album.call("GET", "/classifiers/buildings/images?label=non-building&k=60"))
-    page.get_by_label("Classifier").select_option("hues")
-    page.get_by_role("link", name="Cold").click()
-    expect_results(page, album.call("GET", "/classifiers/hues/images?label=cold&k=60"))
+def test_the_large_view_goes_on_past_a_page_and_closes_where_it_ended(page, visit, crowd):
+    page.refusals = {410}
+    visit(crowd, "library?at=112&view=119")
+    viewer = page.get_by_role("dialog")
+    expect(viewer.get_by_text("this is its thumbnail")).to_be_visible()
+    for number in range(120, 250):
+        page.wait_for_function("() => document.querySelector('.next').ariaDisabled === 'false'")
+        page.keyboard.press("ArrowRight")
+        assert address(page)["view"] == str(number)
+    swipe(page, viewer.locator(".stage"), (0.7, 0.3), (0.3, 0.3))
+    expect(viewer.get_by_role("heading", name="250.jpg")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("link", name="250.jpg")).to_be_focused()
+    expect(page.get_by_role("link", name="250.jpg")).to_be_in_viewport(ratio=0.9)
+
+    visit(crowd, "search?id=1")
+    button(page.locator(".cards [data-id='61']"), "View large").click()
+    button(viewer, "Next").click()
+    expect(viewer.get_by_role("heading", name="62.jpg")).to_be_visible()
+    button(viewer, "Close").click()
+    expect(page.get_by_role("link", name="62.jpg", exact=True)).to_be_focused()
 
 
-def test_duplicates_stand_side_by_side(page, visit, album):
-    visit(album, "duplicates")
-    copies = page.locator(".group").get_by_role("listitem")
-    expect(copies).to_have_text(
-        [re.compile(r"1\.jpg192 × 128 Largest"), re.compile(r"copy\.jpg168 × 112\s*$")]
+def with_facts(seed, format, camera, taken, caption=""):
+    exif = Image.Exif()
+    exif.update({ExifTags.Base.Model: camera, ExifTags.Base.ImageDescription: caption})
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = taken
+    return encode(scene(seed), format, exif=exif.tobytes())
+
+
+def test_words_and_facets_narrow_the_library_and_the_large_view_shows_the_facts(page, visit, service):
+    service.add(
+        with_facts(1, "HEIF", "X100V", "2019:07:04 18:00:00", "A boat at dusk"), "sea/1.heic", tag="fine"
     )
-    left, right = (copy.bounding_box() for copy in copies.all())
-    assert left["y"] == right["y"]
+    service.add(with_facts(2, "JPEG", "X100V", "2019:09:01 09:00:00"), "sea/2.jpg", tag="fine")
+    service.add(with_facts(3, "JPEG", "Pixel 8", "2024:01:01 12:00:00"), "town/3.jpg")
+    service.add_photos([4])
+    visit(service)
+    dates = page.get_by_label("Filter by date")
+    expect(dates.get_by_role("option")).to_have_text(["Any date", "2024 (1)", "2019 (2)"])
+    dates.select_option("2019")
+    dates.select_option("September 2019 (1)")
+    expect(tiles(page)).to_have_attribute("alt", "sea/2.jpg")
+    page.get_by_role("link", name="Clear").click()
+    page.get_by_label("Filter by camera").select_option("Pixel 8 (1)")
+    expect(page.get_by_label("Filter by folder").get_by_role("option")).to_have_text(
+        ["All folders", "town (1)"]
+    )
+    page.get_by_role("link", name="Clear").click()
+    page.get_by_label("Filter by folder").select_option("sea (2)")
+    expect(tiles(page)).to_have_count(2)
+    page.get_by_label("Name, caption or keyword").press_sequentially("BOAT")
+    expect(tiles(page)).to_have_count(1)
+    expect(page.get_by_label("Name, caption or keyword")).to_be_focused()
+
+    visit(service, "library?tag=fine&view=1")
+    viewer = page.get_by_role("dialog")
+    expect(viewer.locator("dl")).to_contain_text("CaptionA boat at duskTaken4 Jul 2019, 18:00CameraX100V")
+    expect_drawn(viewer.locator(".original.shown"))
+    button(viewer, "Remove fine").click()
+    expect(tiles(page)).to_have_count(1)
+    page.keyboard.press("ArrowRight")
+    expect(viewer.get_by_role("heading", name="sea/2.jpg")).to_be_visible()
+    button(viewer, "Remove").click()
+    confirm(page, "Remove")
+    expect(page.get_by_text("No image passes these filters")).to_be_visible()
+    assert service.total() == 3
+
+
+def test_many_are_selected_and_then_tagged_exported_and_removed(page, visit, service):
+    service.add_photos(range(1, 6))
+    visit(service)
+    button(page, "Select").nth(1).click()
+    page.get_by_alt_text("4.jpg").click(modifiers=["Shift"])
+    expect(page.get_by_text("3 selected")).to_be_visible()
+    page.get_by_label("Tag them as").fill("trip")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Filter by tag")).to_contain_text("trip (3)")
+
+    button(page, "Export").click()
+    with page.expect_download() as download:
+        confirm(page, "Download")
+    with ZipFile(download.value.path()) as archive:
+        assert archive.namelist() == ["2.jpg", "3.jpg", "4.jpg", "images.csv"]
+
+    page.refusals = {404}
+    service.call("DELETE", "/images/3")
+    button(page, "Remove").click()
+    expect(page.get_by_role("dialog")).to_contain_text("3 files stored by Lookalike will be deleted")
+    confirm(page, "Remove")
+    expect(tiles(page)).to_have_count(2)
+    button(page, "Select many").click()
+    button(page, "Select all").click()
+    expect(page.get_by_text("2 selected")).to_be_visible()

@@ -3,11 +3,14 @@
 import re
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
+from skimage import data
 
 from tests.support.browser import (
     address,
     button,
+    drag_from_disk,
     drop,
     expect_drawn,
     expect_results,
@@ -16,8 +19,9 @@ from tests.support.browser import (
     paste,
     pile,
     results,
+    swipe,
 )
-from tests.support.pictures import photo
+from tests.support.pictures import encode, photo, scene
 
 
 def session_of(page, service):
@@ -47,12 +51,15 @@ def test_a_click_finds_lookalikes_and_says_why(page, visit, album):
     expect_results(page, album.query(id=10, tag="blue"))
 
 
-@pytest.mark.parametrize("way", ["drop", "paste", "choose"])
-def test_a_picture_from_outside_is_searched_for_and_survives_a_reload(page, visit, album, way):
+@pytest.mark.parametrize("way", ["drop", "drop on the bar", "paste", "choose"])
+def test_a_picture_from_outside_is_searched_for_and_survives_a_reload(page, visit, album, way, tmp_path):
     picture = photo(99, "blue")
     visit(album)
     if way == "drop":
         drop(page, "Search by this picture", {"query.jpg": picture})
+    elif way == "drop on the bar":
+        (tmp_path / "query.jpg").write_bytes(picture)
+        drag_from_disk(page, tmp_path / "query.jpg", page.get_by_role("search"))
     elif way == "paste":
         paste(page, {"query.jpg": picture})
     else:
@@ -94,21 +101,6 @@ def test_colours_are_picked_and_mixed(page, visit, album):
     expect_results(page, album.query(color="d92b2b:1,2853c4:2", k=60))
 
 
-def test_words_are_offered_only_with_a_model(page, visit, album):
-    visit(album)
-    expect(page.get_by_role("search")).to_be_visible()
-    expect(page.get_by_label("Search by words")).to_have_count(0)
-    # Two canned replies stand in for the model, which the service's own tests load.
-    status, ranking = album.call("GET", "/status") | {"text_search": True}, album.query(color="0000ff")
-    page.route("**/status", lambda route: route.fulfill(json=status))
-    page.route(re.compile(r"/query\?text=sea\+%26\+sky&"), lambda route: route.fulfill(json=ranking))
-    page.reload()
-    page.get_by_label("Search by words").fill("sea & sky")
-    page.keyboard.press("Enter")
-    expect_results(page, ranking)
-    expect(page.get_by_role("blockquote")).to_have_text("sea & sky")
-
-
 def test_marks_move_both_levels_of_weights(page, visit, album):
     visit(album, "search?id=2")
     marks = {
@@ -120,7 +112,7 @@ def test_marks_move_both_levels_of_weights(page, visit, album):
     session = session_of(page, album)
     assert session["marks"] == marks
     before, now = (each["weights"] for each in session["history"][-2:])
-    features = album.call("GET", "/features")["features"]
+    features = [each for each in album.call("GET", "/features")["features"] if each["name"] in now | before]
     for feature, bar in zip(features, page.locator(".weight").all(), strict=True):
         weight, was = (round(100 * weights.get(feature["name"], 0)) for weights in (now, before))
         moved = f"{weight - was:+}".replace("-", "−") if weight != was else ""
@@ -144,6 +136,7 @@ def test_the_tray_survives_a_reload_and_withdraws_and_undoes(page, visit, album)
     page.reload()
     pile(page, "bad").click()
     expect_round(page, 3)
+    expect(results(page)).to_have_count(23)
     assert session_of(page, album)["marks"] == {str(good): 1}
     button(page, "Undo").click()
     expect(pile(page, "bad")).to_have_count(1)
@@ -159,6 +152,7 @@ def test_marks_made_faster_than_the_replies_all_count(page, visit, album):
     expect(results(page)).to_have_count(24)
     button(page, "Good").evaluate_all("buttons => buttons.slice(0, 4).forEach((each) => each.click())")
     expect_round(page, 4)
+    expect(results(page)).to_have_count(20)
     assert {*map(int, session_of(page, album)["marks"])} == set(album.nearest(id=2, k=4))
     expect_session_results(page, album)
 
@@ -185,6 +179,8 @@ def test_everything_marked_good_is_tagged_in_one_step(page, visit, album):
     page.keyboard.press("Enter")
     expect(page.get_by_label("Filter by tag")).to_contain_text("keepers (2)")
     assert {image["id"] for image in album.call("GET", "/images?tag=keepers")["images"]} == good
+    page.get_by_role("link", name="Find more").click()
+    expect(page.get_by_role("list", name="Suggestions").get_by_role("listitem")).to_have_count(25 - 3)
 
 
 def test_a_busy_service_is_asked_again(page, visit, album):
@@ -194,17 +190,51 @@ def test_a_busy_service_is_asked_again(page, visit, album):
     expect_results(page, album.query(id=2, k=60))
 
 
-def test_errors_name_the_cause_and_offer_a_way_on(page, visit, album):
-    page.refusals = {404, "ERR_FAILED"}
+def test_errors_are_worded_for_a_person(page, visit, album):
+    page.refusals = {404}
     visit(album, "search?id=999")
-    expect(page.get_by_role("alert")).to_contain_text("No image has the id 999")
+    expect(page.get_by_role("alert").locator("p")).to_have_text("That picture is no longer in the library.")
     visit(album, "search?picture=1")
     expect(page.get_by_role("alert")).to_contain_text("Drop or paste it again")
+    paste(page, {"empty.jpg": b""})
+    expect(page.get_by_role("alert").locator("p")).to_have_text("The file is empty.")
     visit(album, "search?id=2&session=expired")
-    button(page, "Start afresh").click()
+    expect(page.get_by_text("The marks of this link have expired")).to_be_visible()
     expect_results(page, album.query(id=2, k=60))
-    page.route("**/query?*", lambda route: route.abort(), times=1)
-    visit(album, "search?id=3")
-    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
-    button(page, "Try again").click()
-    expect_results(page, album.query(id=3, k=60))
+    expect(page.get_by_label("Search by words")).to_have_count(0)
+
+
+@pytest.mark.parametrize("format", ["HEIF", "WEBP"])
+def test_a_picture_from_outside_is_shown_upright_and_a_finger_draws_on_it(page, visit, album, format):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    page.set_viewport_size({"width": 390, "height": 700})
+    visit(album)
+    paste(page, {"query": encode(scene(99), format, exif=exif.tobytes())})
+    picture = page.get_by_alt_text("The query")
+    expect(picture).to_have_js_property("naturalHeight", 192)
+    results(page).first.wait_for()
+    swipe(page, picture, (0.4, 0.1), (0.6, 0.9))
+    page.wait_for_url(re.compile("region="))
+    assert [*map(float, address(page)["region"].split(","))] == pytest.approx([0.4, 0.1, 0.2, 0.8], abs=0.03)
+
+
+def test_matches_stand_above_the_lookalikes_and_open_laid_over_the_query(page, visit, service):
+    piece = Image.fromarray(data.coffee()).resize((300, 200))
+    board = Image.new("RGB", (640, 400), "wheat")
+    board.paste(piece, (64, 120))
+    query, match = service.add(encode(piece), "piece.png"), service.add(encode(board), "board.png")
+    service.add_photos([1])
+    visit(service, f"search?id={query}")
+    matches = page.get_by_role("list", name="Matches").get_by_role("listitem")
+    expect(matches).to_have_attribute("data-id", str(match))
+    expect(matches.locator("polygon")).to_be_visible()
+    assert matches.bounding_box()["y"] < results(page).first.bounding_box()["y"]
+
+    matches.get_by_role("link").click()
+    laid_over = page.get_by_alt_text("laid over the match")
+    expect_drawn(laid_over)
+    box, frame = laid_over.bounding_box(), page.locator(".frame").bounding_box()
+    scale = 640 / frame["width"]
+    place = [box["x"] - frame["x"], box["y"] - frame["y"], box["width"], box["height"]]
+    assert [scale * each for each in place] == pytest.approx([64, 120, 300, 200], abs=4)

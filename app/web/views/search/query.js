@@ -2,36 +2,39 @@
 
 import { get } from "../../lib/api.js";
 import { formatShares, parseShares, percent, sum } from "../../lib/format.js";
-import { keptPicture } from "../../lib/pictures.js";
-import { useBlobUrl, useResource } from "../../lib/resource.js";
-import { html, useState } from "../../lib/ui.js";
+import { askAbout } from "../../lib/pictures.js";
+import { useBlobUrl, useResource, useSettled } from "../../lib/resource.js";
+import { html } from "../../lib/ui.js";
 import { Icon } from "../../parts/icon.js";
 import { colorName, NEW_SHARE, Palette } from "../../parts/palette.js";
 import { enlarge } from "../../parts/tile.js";
 import { Region } from "./region.js";
 
-export function Query({ query, refine }) {
+export function Query({ query, picture, refine }) {
   if (query.text) return html`<blockquote class="query words">${query.text}</blockquote>`;
   if (query.color) return html`<${Mix} mix=${parseShares(query.color)} refine=${refine} />`;
-  return html`<${Picture} ...${query} refine=${refine} />`;
+  return html`<${Picture} ...${picture} region=${query.region} refine=${refine} />`;
 }
 
-function Picture({ id, picture, region, refine }) {
-  const { data, error } = useResource(
-    (signal) => (id ? get(`/images/${encodeURIComponent(id)}`, {}, signal) : keptPicture(picture)),
-    [],
-  );
-  const upload = useBlobUrl(id ? null : data);
-  const [undrawable, setUndrawable] = useState(false);
-  const url = id ? data?.thumbnail_url : upload;
-  if (error || undrawable) return html`<div class="query blank"><${Icon} name="picture" />No preview</div>`;
+/**
+ * `{image, url, error}` for the picture that a query has, if any. The service draws one from outside, since a
+ * browser may not know its format, or may not turn it upright as the search does.
+ */
+export function useQueryPicture({ id, picture }) {
+  const stored = useSettled((signal) => id && get(`/images/${encodeURIComponent(id)}`, {}, signal), []);
+  const outside = useResource((signal) => picture && askAbout("/preview", { picture }, signal), []);
+  const url = useBlobUrl(outside.data) ?? stored.data?.thumbnail_url;
+  return { image: stored.data, url, error: stored.error ?? outside.error };
+}
+
+function Picture({ image, url, error, region, refine }) {
+  if (error) return html`<div class="query blank"><${Icon} name="picture" />No preview</div>`;
   if (!url) return html`<div class="query blank" />`;
   return html`
     <div class="query">
       <div class="mount">
         <${Region} region=${region} change=${(box) => refine({ region: box })}>
-          <img src=${url} alt="The query: ${data.name ?? "your picture"}" draggable=${false}
-            onError=${() => setUndrawable(true)} />
+          <img src=${url} alt="The query: ${image?.name ?? "your picture"}" draggable=${false} />
         <//>
       </div>
       <div class="tools">
@@ -40,8 +43,8 @@ function Picture({ id, picture, region, refine }) {
           <${Icon} name="region" />${region ? "Use the whole picture" : "Search a region"}
         </button>
         ${
-          id &&
-          html`<button type="button" class="link" onClick=${() => enlarge(data)}>
+          image &&
+          html`<button type="button" class="link" onClick=${() => enlarge(image)}>
             <${Icon} name="expand" />Inspect
           </button>`
         }
@@ -53,7 +56,7 @@ function Picture({ id, picture, region, refine }) {
 function Mix({ mix, refine }) {
   const colors = Object.keys(mix).sort();
   const total = sum(Object.values(mix));
-  const change = (shares) => refine({ color: formatShares(shares) });
+  const change = (shares) => refine({ color: formatShares(Object.fromEntries(Object.entries(shares).sort())) });
   function toggle(hex) {
     const { [hex]: present, ...others } = mix;
     if (!present) change({ ...mix, [hex]: NEW_SHARE });

@@ -36,6 +36,11 @@ export function Region({ region, change, children }) {
     else setDraft(null);
   }
 
+  function onPointerCancel() {
+    corner.current = null;
+    setDraft(null);
+  }
+
   function onKeyDown(event) {
     if (!ARROWS[event.key]) return;
     event.preventDefault();
@@ -47,7 +52,8 @@ export function Region({ region, change, children }) {
 
   const [left, top, width, height] = box?.map((value) => `${value * 100}%`) ?? [];
   return html`
-    <div class="region" onPointerDown=${onPointerDown} onPointerMove=${onPointerMove} onPointerUp=${onPointerUp}>
+    <div class="region" onPointerDown=${onPointerDown} onPointerMove=${onPointerMove} onPointerUp=${onPointerUp}
+      onPointerCancel=${onPointerCancel}>
       ${children}
       ${
         box &&

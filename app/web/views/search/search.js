@@ -1,53 +1,65 @@
 import { plainKey } from "../../lib/keys.js";
-import { amend, href } from "../../lib/route.js";
+import { href } from "../../lib/route.js";
 import { useService } from "../../lib/service.js";
-import { html, memo, useMemo, useWindowEvent } from "../../lib/ui.js";
-import { Cards, More, PAGE } from "../../parts/cards.js";
-import { IconButton } from "../../parts/icon.js";
-import { Failure, Loading, Notice } from "../../parts/notice.js";
+import { html, useLayoutEffect, useMemo, useRef, useWindowEvent } from "../../lib/ui.js";
+import { Cards, deepen, More, useDepth } from "../../parts/cards.js";
+import { Failure, Loading, Notice, Trouble } from "../../parts/notice.js";
 import { TagFilter } from "../../parts/tags.js";
 import { Tile } from "../../parts/tile.js";
-import { Viewer } from "../viewer.js";
-import { Query } from "./query.js";
-import { useSearch } from "./session.js";
+import { Verdicts } from "../../parts/verdicts.js";
+import { Viewer } from "../viewer/viewer.js";
+import { Compare, Overlap } from "./compare.js";
+import { Matches, useMatches } from "./matches.js";
+import { Query, useQueryPicture } from "./query.js";
+import { useSearch } from "./state.js";
 import { Tray } from "./tray.js";
 import { Weights } from "./weights.js";
 import { Reasons, reasonsFor, Why } from "./why.js";
 
 export function Search({ params }) {
-  return html`<${Workspace} key=${[params.id, params.picture, params.text].join()} params=${params} />`;
+  const subject = JSON.stringify([params.id, params.picture, params.text]);
+  return html`<${Workspace} key=${subject} subject=${subject} params=${params} />`;
 }
 
-function Workspace({ params }) {
-  const { features } = useService();
-  const { id, picture, color, text, region = null, weights = null, session = null, tag } = params;
+function Workspace({ subject, params }) {
+  const { features, readOnly } = useService();
+  const { id, picture, color, text, region, weights, tag } = params;
   const query = { id, picture, color, text, region, weights };
-  const search = useSearch({ query, page: { tag, k: Number(params.k) || PAGE }, session });
+  const k = useDepth(params, subject);
+  const search = useSearch(subject, { query, page: { tag, k } }, params.session);
+  const queryPicture = useQueryPicture(query);
+  const matched = useMatches(query, tag);
   const { ranking, error } = search;
   const reasons = useMemo(() => ranking && reasonsFor(ranking, features), [ranking, features]);
-  useWindowEvent("keydown", (event) => plainKey(event) === "u" && ranking && !params.view && search.undo());
+  const results = ranking?.results.filter((image) => search.stateOf(image) !== "aside") ?? [];
+  const more = ranking && deepen(ranking.results.length, k);
+  const workspace = useTopOnChange([color, region, weights, tag]);
+  useWindowEvent("keydown", (event) => plainKey(event) === "u" && !params.view && search.undo());
 
   function content() {
-    if (error) {
-      const anew =
-        session &&
-        html`<button type="button" class="button" onClick=${() => amend({ session: null })}>Start afresh</button>`;
-      return html`
-        <${Failure} error=${error} retry=${() => search.reload()}>
-          ${anew}<a class="button" href=${href("library")}>Library</a>
-        <//>
-      `;
+    if (error && !search.isCurrent) {
+      return html`<${Failure} error=${error} retry=${search.update}><a class="button" href=${href("library")}>Library</a><//>`;
     }
     if (!ranking) return html`<${Loading} />`;
-    if (ranking.results.length) return html`<${Results} search=${search} reasons=${reasons} />`;
-    return html`<${Notice} icon="search"
-      title="No more results"><p>Every other image is marked or filtered out.</p><//>`;
+    if (results.length)
+      return html`<${Results} search=${search} results=${results} reasons=${reasons} /><${More} more=${more} />`;
+    return html`<${Notice} icon="search" title="No more results"><p>Every other image is marked or filtered out.</p><//>`;
   }
 
+  const queryUrl = (!readOnly && queryPicture.image?.preview_url) || queryPicture.url;
+  const viewed = params.match
+    ? {
+        images: matched.matches,
+        more: matched.more,
+        cover: (match) => queryUrl && html`<${Compare} match=${match} queryUrl=${queryUrl} />`,
+        explain: (match) => html`<${Overlap} match=${match} />`,
+      }
+    : { images: results, more, explain: (image) => html`<${Reasons} reasons=${reasons.get(image.id)} />` };
+
   return html`
-    <div class="search">
+    <div class="search" ref=${workspace}>
       <section class="panel" aria-label="The query and its weights">
-        <${Query} query=${query} refine=${(changes) => search.refine(changes)} />
+        <${Query} query=${query} picture=${queryPicture} refine=${(changes) => search.refine(changes)} />
         ${ranking && html`<${Weights} search=${search} query=${query} />`}
       </section>
       <div class="results">
@@ -57,35 +69,37 @@ function Workspace({ params }) {
           <p class="keys quiet"><kbd>G</kbd> good <kbd>B</kbd> bad <kbd>V</kbd> view <kbd>U</kbd> undo</p>
           <${TagFilter} tag=${tag} />
         </div>
-        <div class="scroller">${content()}</div>
+        <${Trouble} error=${search.isCurrent && error} retry=${search.update} />
+        ${search.remark && html`<p class="inline quiet" role="status">${search.remark}</p>`}
+        <div class="scroller"><${Matches} ...${matched} />${content()}</div>
         <${Tray} search=${search} />
       </div>
     </div>
-    <${Viewer} params=${params} images=${ranking?.results ?? []} explain=${(image) => html`<${Reasons}
-      reasons=${reasons.get(image.id)} />`} />
+    <${Viewer} params=${params} ...${viewed} />
   `;
 }
 
-function Results({ search, reasons }) {
-  const { results } = search.ranking;
-  const keys = { g: (image) => search.mark(image, 1), b: (image) => search.mark(image, -1) };
+/** The ref of the workspace, whose results start at the top again when the query changes. */
+function useTopOnChange(inputs) {
+  const workspace = useRef();
+  useLayoutEffect(() => {
+    const { current } = workspace;
+    current.querySelector(".scroller").scrollTop = 0;
+    // A phone scrolls the query along with the results. A control that is in use there must not jump away.
+    if (current.scrollTop > current.querySelector(".panel").offsetHeight) current.scrollTop = 0;
+  }, inputs);
+  return workspace;
+}
+
+function Results({ search, results, reasons }) {
+  const mark = useMemo(() => search.mark.bind(search), [search]);
+  const keys = { g: (image) => mark(image, 1), b: (image) => mark(image, -1) };
   const card = (image, tabindex) => html`
     <${Tile} image=${image} tabindex=${tabindex} />
-    <${Caption} search=${search} image=${image} reasons=${reasons.get(image.id)} grade=${search.grade(image)}
-      tabindex=${tabindex} />
+    <div class="caption">
+      <${Why} reasons=${reasons.get(image.id)} />
+      <${Verdicts} image=${image} grade=${search.grade(image)} give=${mark} tabindex=${tabindex} />
+    </div>
   `;
-  return html`
-    <${Cards} images=${results} card=${card} keys=${keys} label="Results" takesFocus />
-    <${More} shown=${results.length} />
-  `;
+  return html`<${Cards} images=${results} card=${card} keys=${keys} label="Results" takesFocus />`;
 }
-
-const Caption = memo(({ search, image, reasons, grade, tabindex }) => {
-  const button = (icon, label, sign) => html`
-    <${IconButton} class="round mark ${icon}" icon=${icon} label=${label} tabindex=${tabindex}
-      aria-pressed=${grade === sign} onClick=${() => search.mark(image, sign)} />
-  `;
-  return html`
-    <div class="caption"><${Why} reasons=${reasons} />${button("good", "Good", 1)}${button("bad", "Bad", -1)}</div>
-  `;
-});

@@ -2,10 +2,10 @@ import { formatShares, parseShares, percent, sum } from "../../lib/format.js";
 import { useService } from "../../lib/service.js";
 import { html, useLayoutEffect, useState } from "../../lib/ui.js";
 
-/** Sets the starting weights. `weights` is the API's text, or null for the defaults. */
-export function Sliders({ weights, change }) {
+/** Sets the starting weights. `weights` is the API's text, or null for the `start` that the service gave this query. */
+export function Sliders({ weights, start, change }) {
   const { features } = useService();
-  const defaults = Object.fromEntries(features.map((each) => [each.name, Math.ceil(each.default_weight * 100)]));
+  const defaults = Object.fromEntries(Object.entries(start).map(([name, weight]) => [name, Math.ceil(weight * 100)]));
   const [dragged, setDragged] = useState(null);
   useLayoutEffect(() => setDragged(null), [weights]);
   const shares = dragged ?? (weights ? parseShares(weights) : defaults);

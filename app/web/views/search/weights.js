@@ -11,9 +11,8 @@ export function Weights({ search, query }) {
   const features = useService().features;
   const [adjusting, setAdjusting] = useState(false);
   const [unfolded, setUnfolded] = useState(false); // only narrow screens fold the bars away
-  const { learned, ranking } = search;
+  const { learned, ranking, round } = search;
   const now = learned?.weights ?? ranking.weights;
-  const round = learned?.round ?? 0;
   const segment = ({ name, hue }) =>
     html`<i key=${name} style=${{ "--hue": hue, flexGrow: (now[name] ?? 0) * 100 }} />`;
 
@@ -37,7 +36,8 @@ export function Weights({ search, query }) {
       <div class="foldable">
         ${
           adjusting
-            ? html`<${Sliders} weights=${query.weights} change=${(weights) => search.refine({ weights })} />`
+            ? html`<${Sliders} weights=${query.weights} start=${learned?.history[0].weights ?? ranking.weights}
+              change=${(weights) => search.refine({ weights })} />`
             : html`<${Bars} features=${features} now=${now} before=${learned?.history.at(-2)?.weights}
               components=${learned?.component_weights} />`
         }
@@ -53,6 +53,8 @@ function Bars({ features, now, before, components }) {
   const [chosen, setChosen] = useState();
   const [heaviest] = Object.keys(now).sort((a, b) => now[b] - now[a]);
   const opened = chosen === undefined ? before && heaviest : chosen;
+  const counts = ({ name }) => now[name] > 0 || before?.[name] > 0;
+  const unused = features.filter((feature) => !counts(feature)).map(({ label }) => label);
 
   function row(feature) {
     const { name, label, hue } = feature;
@@ -79,7 +81,8 @@ function Bars({ features, now, before, components }) {
   }
 
   return html`
-    <ul aria-label="Feature weights">${features.map(row)}</ul>
+    <ul aria-label="Feature weights">${features.filter(counts).map(row)}</ul>
+    ${unused.length > 0 && html`<p class="quiet note">No weight in this search: ${unused.join(", ")}.</p>`}
     <p class="quiet note">
       ${before ? "A tick shows the weight one round ago." : "These move as you mark results. Open one to see inside."}
     </p>

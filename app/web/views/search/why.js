@@ -1,14 +1,14 @@
 // Why a result matched: its distance in each feature, against that of the other results.
 
 import { percent, sum } from "../../lib/format.js";
-import { html } from "../../lib/ui.js";
+import { html, memo } from "../../lib/ui.js";
 
 /**
  * By image id, each weighted feature with its `share` of the distance and its `likeness`:
  * 1 when identical in that feature, and 1/2 when as far as the average result.
  */
 export function reasonsFor({ results, weights }, features) {
-  const used = features.filter(({ name }) => name in weights);
+  const used = features.filter(({ name }) => weights[name] > 0);
   const averages = used.map(({ name }) => sum(results.map(({ parts }) => parts[name])) / results.length);
   const reasons = ({ parts, distance }) =>
     used.map(({ name, label, hue }, index) => ({
@@ -42,7 +42,7 @@ function columns(reasons) {
   };
 }
 
-export function Why({ reasons }) {
+export const Why = memo(({ reasons }) => {
   const best = strongest(reasons);
   return html`
     <p class="why" title="Most alike in: ${best?.label}">
@@ -50,7 +50,7 @@ export function Why({ reasons }) {
       <span class="name"><span class="spoken">Most alike in </span>${best?.label}</span>
     </p>
   `;
-}
+});
 
 export function Reasons({ reasons }) {
   const row = ({ label, hue, likeness, share }) => html`
