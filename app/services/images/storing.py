@@ -43,11 +43,12 @@ def replace_picture(change: Change, old: Image, new: Image, description: Descrip
 
 
 def read_again(change: Change, image: Image, description: Description) -> Image:
-    """Replace all that was extracted from an image's file. Supplied values stay."""
+    """Replace all that was extracted from an image's file. Values that this process cannot compute stay."""
     image = _described(image, description)
     images.save(change.db, [image], change.revision)
     images.stamp(change.db, [image.id], change.revision, for_indexes=True)
-    values.clear(change.db, image.id, keeping=change.catalogue.supplied_names())
+    computed = {feature.name for feature in change.catalogue.computed}
+    values.clear(change.db, image.id, keeping=change.catalogue.entries.keys() - computed)
     gaps.close(change.db, image.id, change.catalogue.entries)
     _store_description(change, image.id, description)
     return image

@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 
 from app.services.catalogue.space import Space
+from app.services.catalogue.values import read_values
+from app.services.images.storing import read_again
 from app.services.indexes.vector_rows import FEW_ROWS
+from app.store import images
 from features import reference
 from features.descriptor import Descriptor
 from features.registry import BUILT_IN
@@ -63,6 +66,10 @@ def test_a_service_that_lacks_a_feature_names_it_and_loses_no_values(sqlite_sett
         first = service.add(photo(1))
     with serving(sqlite_settings) as service:
         second = service.add(photo(2))
+        description = service.runtime.extractor.describe(photo(1), BUILT_IN)
+        with service.collection.changing() as change:
+            read_again(change, images.get(change.db, first), description)
+            assert read_values(change.db, first, [GLOW])
         assert (status(service)["unavailable_features"], service.nearest(id=first)) == (["glow"], [second])
     with serving(sqlite_settings, features=[*BUILT_IN, GLOW]) as service:
         assert "glow" in features_of(service, first)
