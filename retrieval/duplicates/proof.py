@@ -89,14 +89,15 @@ def are_copies(known: Pixels, new: Pixels, fit: Fit) -> bool:
         cut = fit.compared.on_pixels(first.shape, BLENDED_EDGE)
         place = fit.place.within(cut).outside(shift).outside(cut)
         lit = _cut_and_lit(first, laid_over(first, second, place), fit.compared.overlap(place), fit.style)
-    limit = _allowance(fit.style, first.shape[0] * first.shape[1])
+    limit = _allowance(fit, first.shape[0] * first.shape[1])
     return _difference(lit, limit) <= limit
 
 
-def _allowance(style: Style, pixels: int) -> float:
-    if style is Style.DOCUMENT:
+def _allowance(fit: Fit, pixels: int) -> float:
+    if fit.style is Style.DOCUMENT:
         # A comma can matter here, so a badly compressed copy is left out sooner than that of a photo.
-        return 0.7
+        # At half the size, little is left of that comma.
+        return 0.7 if 0.4 < fit.pixel_ratio < 2.5 else 0.55
     # The more blocks there are, the worse the worst one is by chance: up to 1.3 at the largest size.
     return 1 + 0.075 * max(float(np.log2(pixels / 250_000)), 0)
 

@@ -9,8 +9,8 @@ from retrieval.duplicates.boxes import Pixels
 from retrieval.duplicates.styles import GROUND_SHARE, Style
 
 LARGEST_GAIN = 1.55
-LARGEST_GAIN_ON_A_GROUND = 1.22
-"""Where the ground stays as it was, a larger change is more likely another shade of the same product."""
+LARGEST_GAIN_ON_A_GROUND = 1.03
+"""Where the ground stays as it was, any visible change may be another shade of the same product."""
 SHADOWS = 30
 """Added to both levels before they are divided, since a few levels are a large factor near black."""
 QUANTILES = np.array([0.002, 0.005, 0.01, *np.linspace(0.02, 0.98, 49), 0.99, 0.995, 0.998])

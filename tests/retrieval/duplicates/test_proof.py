@@ -124,6 +124,15 @@ def test_shades_of_a_product_are_not_brightened_copies(colours, motif):
     assert not proved(jpeg(one), jpeg(other))
 
 
+def test_close_shades_of_a_shaded_product_stay_apart():
+    folds = 0.8 + 0.2 * np.sin(np.arange(400) / 23)[None, :, None]
+    cloth = np.asarray(shirt("black")) == 0
+    one, other = (
+        Image.fromarray(np.where(cloth, level * folds, 255).astype(np.uint8)) for level in (140, 160)
+    )
+    assert not proved(jpeg(one), jpeg(other))
+
+
 def test_a_mirrored_sign_is_another_sign():
     arrow = Image.new("RGB", (200, 200), "white")
     ImageDraw.Draw(arrow).polygon([(40, 50), (160, 100), (40, 150)], "black")
