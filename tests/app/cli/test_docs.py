@@ -58,6 +58,8 @@ def test_the_readme_reaches_a_first_feedback_round(reader):
 def test_the_tutorial_and_the_api_reference(reader):
     reader.follow(page("docs/tutorial.md"))
     reader.follow(page("docs/api.md"))
+    reader.follow(page("docs/own-features.md", "Supply vectors through the API"))
+    reader.follow(page("docs/own-features.md", "Choose a model while serving"))
 
 
 def test_the_shop(reader):
