@@ -1,19 +1,17 @@
 """What a tag has learned: which other images deserve it, and which of its own may not."""
 
-from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
 from app.services.collection import Collection, View
-from app.services.filters import Filters, Page
+from app.services.filters import Page
+from app.services.learning.lessons import lesson_of
 from app.services.learning.tagging import Marks, mark, unknown_tag
-from app.store import images, refused_tags
+from app.store import images
 from app.store.images import Image
 from retrieval.learning.tags.doubts import doubts
 from retrieval.learning.tags.lesson import Lesson
 from retrieval.learning.tags.suggestions import suggest
-from retrieval.metric import Doubles, Floats, Ids, Metric
+from retrieval.metric import Doubles, Ids
 
 
 class Judged(NamedTuple):
@@ -46,26 +44,15 @@ def next_round(
 def doubted(view: View, tag: str, page: Page) -> list[Judged]:
     """A page of the tagged images, least fitting first."""
     lesson = lesson_of(view, tag)
-    if not len(lesson.members) and not len(lesson.refused):
+    if not len(lesson.judged):
         raise unknown_tag(tag)
-    ids, probabilities = doubts(view.index, lesson)
-    passing = view.allowed(page)[ids]
-    return _page_of(view, ids[passing], probabilities[passing], page)
-
-
-def lesson_of(view: View, tag: str) -> Lesson:
-    is_member = view.allowed(Filters(tag=[tag]))
-    refused = np.array(refused_tags.image_ids(view.db, tag), np.int64)
-    refused = refused[view.index.holds(refused)]
-    return Lesson(np.flatnonzero(is_member), refused[~is_member[refused]], partial(_distance_from, view))
-
-
-def _distance_from(view: View, point: Floats) -> Metric:
-    return view.space.metric(point, view.space.starting_weights())
+    passing = lesson.members[view.allowed(page)[lesson.members]]
+    return _page_of(view, *doubts(lesson, passing), page)
 
 
 def _suggested(view: View, lesson: Lesson, page: Page) -> tuple[list[Judged], float | None]:
-    found = suggest(view.index, lesson, view.allowed(page), page.offset + page.k)
+    allowed = view.allowed(page) if page.narrow_anything() else None
+    found = suggest(lesson, page.offset + page.k, allowed)
     return _page_of(view, found.ids, found.probabilities, page), found.remaining
 
 

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
 
+import numpy as np
 from sqlalchemy import Connection
 
 from app import limits
@@ -17,7 +18,7 @@ from app.runtime.extraction import Extractor
 from app.services.catalogue.values import read_values
 from app.services.collection import View
 from app.services.search.marks import changed_marks, with_changes
-from app.services.search.pipeline import Ranking, rank
+from app.services.search.pipeline import Ranking, candidates, rank
 from app.services.search.query import ResolvedQuery, resolve
 from app.services.search.request import FIXED_BY_SESSION, Method, Options, Search
 from app.services.search.rounds import learned_metric, metric_of, round_of, stored_query
@@ -25,6 +26,7 @@ from app.store import images, sessions
 from app.store.database import Database
 from app.store.sessions import Round, Session, State
 from app.store.tables.columns import now
+from retrieval.learning.remaining import ENOUGH_MARKS, remaining_after
 
 LIFETIME = timedelta(days=90)
 BYTES_PER_ROW = 100
@@ -151,7 +153,21 @@ def _ranking(view: View, state: State, options: Options, other_query: ResolvedQu
     judged = [image_id for image_id, grade in state.marks.items() if grade < 0 or options.unseen]
     opening = Search(**state.session.search)
     ranking = rank(view, metric, options, query_ids, lasting=opening, left_out=judged)
-    return replace(ranking, session_id=state.session.id, round=state.round.number)
+    remaining = None if other_query else _remaining(view, state)
+    return replace(ranking, session_id=state.session.id, round=state.round.number, remaining=remaining)
+
+
+def _remaining(view: View, state: State) -> float | None:
+    """The state's own round may not be stored yet, so only the earlier ones are read."""
+    if len(state.marks) < ENOUGH_MARKS:
+        return None
+    history = sessions.history(view.db, state.session.id)
+    totals = [(good, bad) for number, _, good, bad in history if number < state.round.number]
+    estimate = remaining_after([*totals, (state.round.relevant, state.round.irrelevant)])
+    if estimate is None:
+        return None
+    unjudged = candidates(view, [Search(**state.session.search)], [*state.query_ids, *state.marks])
+    return min(estimate, float(np.count_nonzero(unjudged)))
 
 
 def _require_as_opened(session: Session, options: Options) -> None:
