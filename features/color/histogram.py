@@ -1,6 +1,7 @@
 """How much of the picture each colour covers."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import cv2
 import numpy as np
@@ -11,6 +12,8 @@ from features.frame import Frame
 
 SATURATIONS = ("muted", "vivid")
 BINS = bin_names(SATURATIONS)
+TOLERANCE = 10
+"""The distance in Lab within which colours look alike."""
 
 
 def color_histogram(frame: Frame) -> Floats:
@@ -19,10 +22,37 @@ def color_histogram(frame: Frame) -> Floats:
 
 
 def mix_values(colors: Sequence[tuple[tuple[int, int, int], float]]) -> Floats:
-    """The values of a picture made of these sRGB colours, in these proportions."""
+    """The values to search with for pictures of these sRGB colours, in these proportions."""
     rgb, amounts = zip(*colors, strict=True)
-    hsv = np.asarray(cv2.cvtColor(np.array([rgb], np.uint8), cv2.COLOR_RGB2HSV_FULL), np.uint8)
-    return bin_shares(hsv, np.divide(amounts, max(amounts)).astype(np.float32), SATURATIONS)
+    mix = np.divide(amounts, max(amounts)) @ np.array([_sought(colour) for colour in _lab(np.array(rgb))])
+    return np.asarray(mix / mix.sum(), np.float32)
+
+
+def _sought(colour: Floats) -> Floats:
+    """The bins that show a colour, given in Lab, as shares.
+
+    The colour's own bins would mislead. Near-black has a hue that nobody sees, and would find that hue, and a
+    bin that it only touches holds mostly other colours. So all colours that look alike are binned, and each
+    bin then counts as far as they fill it.
+    """
+    hsv, lab, usual = _all_colours()
+    likeness = np.exp(-np.square(lab - colour).sum(axis=1) / np.float32(2 * TOLERANCE**2))
+    alike, anything = (bin_shares(hsv, weights, SATURATIONS) for weights in (usual * likeness, usual))
+    telling = alike * alike / anything
+    return np.asarray(telling / telling.sum())
+
+
+@cache
+def _all_colours() -> tuple[Pixels, Floats, Floats]:
+    """A grid over sRGB in HSV and in Lab, and how usual each colour is: photos hold far more greys."""
+    levels = np.linspace(0, 255, 25).round().astype(np.uint8)
+    rgb = np.stack(np.meshgrid(levels, levels, levels), axis=-1).reshape(-1, 3)
+    hsv, lab = np.asarray(cv2.cvtColor(rgb[None], cv2.COLOR_RGB2HSV_FULL), np.uint8), _lab(rgb)
+    return hsv, lab, (np.hypot(lab[:, 1], lab[:, 2]) + 3) ** -1.5
+
+
+def _lab(rgb: Pixels) -> Floats:
+    return np.asarray(cv2.cvtColor(rgb[None].astype(np.float32) / 255, cv2.COLOR_RGB2LAB)[0], np.float32)
 
 
 def _overlay(frame: Frame) -> Pixels:
