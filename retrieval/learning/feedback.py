@@ -18,12 +18,14 @@ VARIANCE_FLOOR = 0.01
 
 # The default method, which docs/feedback.md describes step by step.
 REFERENCE_EXAMPLES = 5  # the reference variance counts as this many marked images
-TEMPERING = 0.7  # the power of the starting weights, so that minor features get a hearing
 RADIUS_GAIN = 2.5  # lets the regression lean on the radii more cheaply than on the offsets
 UNJUDGED_WEIGHT = 0.125  # beside a mark of grade 1
 PENALTY = 0.6
 LEAST_CURVATURE = 0.2
 TRUST_IN_START = 0.03  # the relevance that one standard deviation of the first ranking is worth
+NARROW, BROAD = 0.04, 0.09  # the spreads of the unjudged images between which a search turns broad
+UNJUDGED_RELEVANCE = 0.7  # in a broad search, of an unjudged image that is just like the relevant ones
+RETREAT = 2.0  # how far a broad search backs away from the irrelevant images, in distances to their mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,11 +118,11 @@ def opl(sample: Sample) -> Metric:
 def discriminant(sample: Sample) -> Metric:
     """Regress relevance on each image's offsets and squared radii, and read the fit as a distance."""
     start, layout, grades = sample.start, sample.start.layout, sample.grades
-    liked = grades > 0
+    liked, disliked = grades > 0, grades < 0
     n = np.count_nonzero(liked)
     centre, variance = sample.relevant_moments() if n else (layout.mean, layout.variance)
     w = _balanced(layout, (n * variance + REFERENCE_EXAMPLES * layout.variance) ** -0.25)
-    u = sample.prior**TEMPERING * _contrast(sample, centre, w)
+    u = sample.prior * _contrast(sample, centre, w)
     scale = np.sqrt(layout.spread(u / u.sum()) * w)
 
     columns = np.empty((len(grades), layout.width + len(u)), np.float32)
@@ -128,19 +130,42 @@ def discriminant(sample: Sample) -> Metric:
     offsets *= scale.astype(np.float32)
     columns[:, layout.width :] = RADIUS_GAIN * layout.total(np.square(offsets))
 
+    breadth, resemblance = _breadth(offsets[grades == 0]) if n else (0.0, np.zeros(1))
     trust, expected = _expectation(sample)
-    surprise = np.where(grades == 0, 0, liked - expected)
-    fitted = ridge(columns, surprise, np.where(grades == 0, UNJUDGED_WEIGHT, np.abs(grades)), PENALTY)
+    surprise = liked - expected
+    surprise[grades == 0] = breadth * UNJUDGED_RELEVANCE * resemblance
+    # In a broad search mistakes are rare, and the few that were marked are all that shows where it ends.
+    rarity = max(1, n / max(1, np.count_nonzero(disliked))) ** breadth
+    counts = np.select([liked, disliked], [grades, -grades * rarity], UNJUDGED_WEIGHT)
+    fitted = ridge(columns, surprise, counts, PENALTY)
     slope, curvature = fitted[: layout.width], -RADIUS_GAIN * fitted[layout.width :]
     # A distance must curve upwards in every feature. That also keeps the point near the centre,
     # except that words go on leading until some image is relevant.
-    curvature = np.maximum(curvature, 0) + (LEAST_CURVATURE if n else LEAST_CURVATURE / 5)
+    curvature = np.maximum(curvature, 0) + (LEAST_CURVATURE * (1 - breadth / 2) if n else LEAST_CURVATURE / 5)
 
     learned, kept = layout.spread(curvature) * scale**2, trust * start.weights
     pull = slope * scale / 2 + kept * (start.point - centre)
     weights = learned + kept
     step = np.divide(pull, weights, out=np.zeros(layout.width), where=weights > 0)
+    if disliked.any():
+        step += breadth * RETREAT * (centre - sample.rows[disliked].mean(axis=0))
     return _two_levels(layout, centre + step, weights)
+
+
+def _breadth(unjudged: Floats) -> tuple[float, Doubles]:
+    """How far the wanted images are a large part of the collection, and how like them each unjudged image is.
+
+    Both run from 0 to 1. `unjudged` holds offsets from the centre of the relevant images. Put them on a line,
+    with their own mean at 0 and that centre at 1. The more of them are wanted, the more widely they spread.
+    """
+    if len(unjudged) < BACKGROUND / 8:
+        return 0.0, np.zeros(len(unjudged))
+    mean = unjudged.mean(axis=0)
+    line = mean / (mean @ mean + 1e-9)
+    places = 1 - unjudged @ line
+    # With few components they spread widely by chance alone, which says nothing.
+    spread = places.var() - unjudged.var(axis=0) @ line**2
+    return float(np.interp(spread, [NARROW, BROAD], [0, 1])), np.interp(places, [0.2, 0.8], [0, 1])
 
 
 def _contrast(sample: Sample, centre: Doubles, w: Doubles) -> Doubles:

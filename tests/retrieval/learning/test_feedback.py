@@ -120,6 +120,20 @@ def test_when_most_of_the_collection_is_relevant_the_rest_goes_last():
     assert np.mean(nearest(learned, collection, 200) < 270) > 0.95
 
 
+def test_a_broad_search_backs_farther_away_from_a_mistake_than_a_narrow_one():
+    query, *liked = of_one_shape(20)
+    mistake = of_one_shape(1, seed=5)
+    mistake[:, :8] = 0.5
+
+    def retreat(wanted):
+        unjudged = np.vstack([of_one_shape(wanted, seed=3), images(BACKGROUND - wanted, seed=4)])
+        unjudged[wanted:, SHAPE] /= 2
+        learned = learn("default", evidence(query, np.vstack([liked, mistake]), [1] * 19 + [-1], unjudged))
+        return -learned.point[:8].mean()
+
+    assert retreat(wanted=85) > retreat(wanted=2) + 0.5
+
+
 @every_method
 def test_marks_bring_every_feature_into_a_search_by_words(method):
     learned = learn(method, from_words(of_one_shape(8), [1] * 8))
