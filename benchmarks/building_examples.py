@@ -54,6 +54,8 @@ class Folders:
     others: Sequence[Path]
     products: Path
     skipped: Collection[str]
+    building_classes: Collection[str]
+    """The classes among the others that are of buildings."""
 
     def files(self, folder: Path, most: int) -> list[Path]:
         return [path for path in class_files(folder) if path.parent.name not in self.skipped][:most]
@@ -70,9 +72,11 @@ class Folders:
             paths = self.files(folder, most // 2)
             views = vectors_of(space, pictures_at(paths), [as_it_is, *[varied] * copies])
             # A class lies in one fold, so that it is judged by a fit that has seen none of it.
-            _, classes = np.unique([path.parent.name for path in paths], return_inverse=True)
-            sources.append(Source(folder.name, views, np.full(len(paths), kind), classes % FOLDS))
-        return [*sources, self._shelves(space, most // 3, kind=sources[-1].kinds[0] + 1)]
+            classes = [path.parent.name for path in paths]
+            folds = np.unique(classes, return_inverse=True)[1] % FOLDS
+            kinds = np.array([0 if name in self.building_classes else kind for name in classes])
+            sources.append(Source(folder.name, views, kinds, folds))
+        return [*sources, self._shelves(space, most // 3, kind=len(LABELS) + len(self.others) + 1)]
 
     def _shelves(self, space: Space, count: int, kind: int) -> Source:
         paths = [path for folder in (self.products, self.others[0]) for path in self.files(folder, 100)]

@@ -1,10 +1,10 @@
 """Fit the built-in `buildings` classifier, and print its accuracy on pictures that a fit has not seen.
 
-    python -m benchmarks.fit_buildings LABELLED... --others FOLDER... --products FOLDER --check FOLDER
+    python -m benchmarks.fit_buildings LABELLED... --others FOLDER... --products FOLDER
 
 Each LABELLED has the subfolders building, intermediate and non-building. The other folders have a subfolder
-for each class, and hold no buildings, except in the classes named by --skip. Made-up shelves are filled from
-the products and the first of the others. The folder to check plays no part in the fit.
+for each class. Those named by --buildings are of buildings, those named by --skip are left out, and the rest
+are not of buildings. Made-up shelves are filled from the products and the first of the others.
 
 This renews the fit on the classical features or, with --model, the one on that model's embedding.
 """
@@ -19,11 +19,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from app.evaluation.labelled import class_files
 from app.services.catalogue.space import Space
 from app.services.learning.buildings import CLASSICAL_FIT, LABELS, PARAMETERS, Fit
 from app.settings import Settings
-from benchmarks.building_examples import FOLDS, Folders, Source, pictures_at, vectors_of
+from benchmarks.building_examples import FOLDS, Folders, Source
 from features.registry import CLASSICAL
 from features.semantic import MODELS, Embedder
 from retrieval.metric import Doubles, Floats, Ids
@@ -82,6 +81,7 @@ class Training:
                 rest = replace(self, sources=[each for each in self.sources if each is not source])
                 unseen = said_by(rest.fit(), source.views[0])
                 figures += f", {np.mean(unseen == labels):.3f} by a fit without this source"
+                figures += f", which finds {np.mean(unseen[labels == 0] == 0):.3f} of its buildings"
             print(figures)
 
 
@@ -117,30 +117,20 @@ def stored(space: Space, fit: Fit) -> dict[str, object]:
     return {"intercepts": rounded(fit.intercepts), "features": features}
 
 
-def print_labels_given(paths: Sequence[Path], said: Ids) -> None:
-    folders = np.array([path.parent.name for path in paths])
-    for name in np.unique(folders):
-        counts = np.bincount(said[folders == name], minlength=len(LABELS))
-        print(f"  {name}: " + ", ".join(f"{n} {label}" for n, label in zip(counts, LABELS, strict=True)))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("labelled", metavar="LABELLED", type=Path, nargs="+")
     parser.add_argument("--others", metavar="FOLDER", type=Path, nargs="+", required=True)
     parser.add_argument("--products", metavar="FOLDER", type=Path, required=True)
     parser.add_argument("--skip", metavar="CLASS", nargs="+", default=())
-    parser.add_argument("--check", metavar="FOLDER", type=Path)
+    parser.add_argument("--buildings", metavar="CLASS", nargs="+", default=())
     parser.add_argument("--model", choices=MODELS)
     options = parser.parse_args()
 
-    folders = Folders(options.labelled, options.others, options.products, options.skip)
+    folders = Folders(options.labelled, options.others, options.products, options.skip, options.buildings)
     training = semantic_training(folders, options.model) if options.model else classical_training(folders)
     training.print_accuracies()
     space, fit = training.space, training.fit()
-    if options.check:
-        paths = class_files(options.check)[: 200 if options.model else 1000]
-        print_labels_given(paths, said_by(fit, vectors_of(space, pictures_at(paths))[0]))
 
     name = min(space.keys) if options.model else CLASSICAL_FIT
     fits = json.loads(PARAMETERS.read_text()) | {name: stored(space, fit)}

@@ -11,7 +11,11 @@ def colours(service):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"method": "bayes"}, {"method": "nearest", "features": ["color_histogram"], "space": "paper"}],
+    [
+        {},
+        {"method": "bayes", "features": ["palette", "subject"]},
+        {"method": "nearest", "features": ["color_histogram"], "space": "paper"},
+    ],
     ids=["default", "bayes", "nearest on paper"],
 )
 def test_a_classifier_labels_images_and_uploads_and_finds_best_matches(service, colours, options):

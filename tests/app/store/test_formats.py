@@ -31,7 +31,11 @@ def assert_same_results(service, kept):
             assert image_now["file"]["bytes"]
         if "results" in then:
             assert ids(now) == ids(then), route
-            if now["weights"] == pytest.approx(then["weights"]):
+            # Distances compare only between the same vectors under the same weights.
+            if (now["metric_version"], now["weights"]) == (
+                then["metric_version"],
+                pytest.approx(then["weights"]),
+            ):
                 distances = [[result["distance"] for result in each["results"]] for each in (now, then)]
                 assert distances[0] == pytest.approx(distances[1], rel=1e-5)
     for image in service.call("GET", "/images")["images"]:
