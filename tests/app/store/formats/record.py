@@ -27,7 +27,14 @@ def fill(service):
     service.feedback(session_id=marked["session_id"], irrelevant=[blue])
     of_upload = service.call("POST", "/sessions?weights=gabor:1,palette:2", content=photo(2, "red", "discs"))
 
-    routes = ["/images", "/query?id=1", "/classifiers/c/images/2"]
+    service.call("PUT", "/features/mine", json={"size": 2, "distance": "euclidean"})
+    service.call(
+        "PUT", "/features/mine/values", json=[{"id": i, "values": [i % 2, i]} for i in (query, red, blue)]
+    )
+    service.call("POST", "/tags/suggestions?name=红", json={"irrelevant": [blue]})
+
+    routes = ["/images", "/query?id=1", "/query?id=1&features=mine", "/classifiers/c/images/2"]
+    routes.append("/tags/suggestions?name=红")
     for ranking in (marked, of_upload):
         routes += [f"/query?session={ranking['session_id']}", f"/sessions/{ranking['session_id']}"]
     replies = {route: service.call("GET", route) for route in routes}
