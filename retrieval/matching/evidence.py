@@ -43,6 +43,13 @@ class Evidence(NamedTuple):
         support, dissent = down @ self.support @ across, down @ self.dissent @ across
         return float(support / (support + dissent + 1e-6))
 
+    def in_the_middle(self) -> tuple[float, float]:
+        """Over the middle half of each side: the share of windows that say something, and their agreement."""
+        middle = tuple(slice(side // 4, side - side // 4) for side in self.support.shape)
+        support, dissent = self.support[middle], self.dissent[middle]
+        agreement = (support.sum() + 1) / (support.sum() + dissent.sum() + 1)  # A blank middle agrees.
+        return float((support + dissent).mean()), float(agreement)
+
 
 def evidence(comparison: Comparison, query: Query) -> Evidence:
     points = geometry.moved(centres(comparison), comparison.to_query)

@@ -25,6 +25,9 @@ LEAST_PROOF = 6.0
 WHOLE_AGREEMENT = {3.0: 0.56, 10.0: 0.37}
 """The least, by the weight of the proposal. Two things of much the same outline agree about as well as a copy that
 is partly covered, but far fewer of their keypoints do."""
+PLAIN_DETAIL = 0.8
+PLAIN_AGREEMENT = 0.47
+"""A frame can outweigh the plain things inside it, so a middle with little detail must agree by itself too."""
 PATTERN_RARITY = 0.12
 PATTERN_SHARE = 0.8
 """Pictures that are nothing but a pattern match only if this much of each is shared."""
@@ -66,6 +69,9 @@ def _is_beyond_chance(fit: Fit) -> bool:
 
 def _is_whole(fit: Fit, weight: float) -> bool:
     if fit.rarity < PATTERN_RARITY and min(fit.shares) < PATTERN_SHARE:
+        return False
+    detail, agreement = fit.evidence.in_the_middle()
+    if detail < PLAIN_DETAIL and agreement < PLAIN_AGREEMENT:
         return False
     needed = np.interp(weight, list(WHOLE_AGREEMENT), list(WHOLE_AGREEMENT.values()))
     return _is_beyond_chance(fit) and bool(fit.evidence.agreement * max(fit.shares) ** 1.5 >= needed)

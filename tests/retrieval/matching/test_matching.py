@@ -181,6 +181,11 @@ def test_what_pictures_merely_wear_is_no_match(dress):
     assert set(search(stored[3], stored)) == {4}
 
 
+def test_plain_products_in_one_rich_frame_are_no_match():
+    framed = [DRESSES["a frame"](vase(seed)) for seed in range(6)]
+    assert set(search(framed[0], framed)) == {1}
+
+
 @pytest.mark.parametrize("size", [16, 40])
 def test_pages_that_share_a_font_are_no_match(size):
     pages = [page(seed, size) for seed in range(4)]
