@@ -11,7 +11,7 @@ RIVALS = 150
 """So many of the untagged images nearest to the tag join the background. A wrong member resembles them."""
 BACKGROUND_NOISE = 1.0
 CHUNK = 2048
-TYPICAL_LOG_ODDS, SLOPE = 6.0, 10.0
+TYPICAL_LOG_ODDS, SLOPE = 8.0, 10.0
 """A typical member's log odds of being right, and their fall to a member that scores 0."""
 LEAST_TYPICAL_SCORE = 0.1
 DOUBTING_MEMBERS = 5

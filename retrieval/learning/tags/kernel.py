@@ -39,7 +39,7 @@ class Points(NamedTuple):
         squares *= -2
         squares += self.squares[:, None]
         squares += others.squares
-        return np.maximum(squares, 0, out=squares)
+        return np.asarray(np.maximum(squares, 0, out=squares))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,4 +69,4 @@ class Fit:
 
 
 def similarity(squares: Floats) -> Floats:
-    return np.exp(np.float32(-SHARPNESS) * squares)
+    return np.asarray(np.exp(np.float32(-SHARPNESS) * squares))
