@@ -84,7 +84,7 @@ def _colour_gradients(rgb: Pixels) -> tuple[Floats, Floats]:
     tensor, steps = np.zeros((2, rows, columns), np.float32), np.zeros((rows, columns), np.float32)
     for y in range(1, rows - 1):
         for x in range(1, columns - 1):
-            xx = yy = xy = 0
+            xx = yy = xy = np.int64(0)
             for channel in range(3):
                 dx = np.int64(rgb[y, x + 1, channel]) - np.int64(rgb[y, x - 1, channel])
                 dy = np.int64(rgb[y + 1, x, channel]) - np.int64(rgb[y - 1, x, channel])
