@@ -19,7 +19,8 @@ LEAST_PULL = 0.3
 def scans(model: Model) -> list[Metric]:
     """A metric for each kind of image under the tag. One point between two kinds would find neither."""
     good = np.flatnonzero(model.targets > 0)
-    kinds, settled = [good], []
+    kinds = [good]
+    settled: list[Ids] = []
     while kinds:
         kind = kinds.pop(0)
         is_apart = _parting(model.fit.squares[np.ix_(kind, kind)])
