@@ -10,6 +10,7 @@ from rich.table import Column, Table
 
 from app.cli.terminal import printable
 from app.evaluation import tables
+from app.evaluation.effort_tables import effort_tables
 from app.evaluation.run import Evaluation
 
 
@@ -21,6 +22,7 @@ def print_tables(result: Evaluation) -> None:
     _console().print(tables.summary(result))
     for section in (tables.retrieval_tables, tables.feedback_tables, tables.classification_tables):
         print_each(section(result))
+    print_each(effort_tables(result.effort))
     print_each(tables.copy_tables(result.copies))
 
 

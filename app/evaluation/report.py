@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from app.evaluation import tables
 from app.evaluation.bench import Bench
+from app.evaluation.effort_tables import effort_tables
 from app.evaluation.labelled import read_frame
 from app.evaluation.run import MIX, Evaluation
 from app.evaluation.simulation import PAGE, ROUNDS
@@ -51,7 +52,7 @@ def _page(name: str, bench: Bench, result: Evaluation) -> str:
         rounds=range(ROUNDS + 1),
         found_so_far={rule: np.cumsum(quality.newly_found) for rule, quality in result.feedback.items()},
         top_20={rule: quality.top_20 for rule, quality in result.feedback.items()},
-        feedback_tables=tables.feedback_tables(result),
+        feedback_tables=tables.feedback_tables(result) + effort_tables(result.effort),
         classification_tables=tables.classification_tables(result),
         copy_tables=tables.copy_tables(result.copies),
         worst_queries=[_query_and_results(bench, query) for query in worst_queries],

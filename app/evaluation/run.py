@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from app.errors import NotFound
-from app.evaluation import classification, simulation
+from app.evaluation import classification, effort, simulation
 from app.evaluation.bench import Bench
 from app.evaluation.classification import PAPER_METHODS, ClassifierQuality
 from app.evaluation.copies import CopyQuality
+from app.evaluation.effort import Effort
 from app.evaluation.labelled import Item, Track, read_folder, silently
 from app.evaluation.ranking import RankingQuality, measure_ranking
 from app.evaluation.simulation import RULES, FeedbackQuality, Task
@@ -50,6 +51,8 @@ class Evaluation:
     feedback: dict[str, FeedbackQuality]
     feedback_from_words: dict[str, FeedbackQuality]
     """With each class's name as the query. Empty without a model that reads words."""
+    effort: dict[str, Effort]
+    """Of a tag, of a session, and of Qdrant's rules."""
     examples_each: int
     classification: dict[str, ClassifierQuality]
     copies: CopyQuality | None = None
@@ -126,6 +129,10 @@ def evaluate(
         sessions=len(examples),
         feedback=sessions("Simulating feedback", examples),
         feedback_from_words=sessions("Searching by words", words),
+        effort={
+            method: effort.measure_effort(bench, method, asked[: effort.SEARCHES])
+            for method in steps("Finding whole classes", effort.METHODS)
+        },
         examples_each=classification.examples_each(images),
         classification={
             method: classification.on_vectors(bench, method)
