@@ -112,8 +112,9 @@ def add(db: Connection, image: Image, revision: int) -> Image:
 
 
 def save(db: Connection, changed: Iterable[Image], revision: int) -> None:
+    changed = list(changed)
+    refused_tags.overrule(db, {image.id: image.tags for image in changed})
     rows = [_row(image) | {"image_id": image.id, "revision": revision} for image in changed]
-    refused_tags.overrule(db, {row["image_id"]: row["tags"] for row in rows})
     try:
         if rows:
             db.execute(_UPDATE, rows)
