@@ -67,7 +67,7 @@ def address(page):
 def confirm(page, action):
     """Answer the question that is over the page, and wait for it to go."""
     button(page.locator(".confirm"), action).click()
-    expect(page.locator(".confirm")).to_have_count(0)
+    expect(page.locator(".confirm")).to_have_text([])
 
 
 def tiles(page):

@@ -53,6 +53,7 @@ async function attempt(method, path, seconds, { params = {}, content, signal, ke
   let response;
   try {
     response = await fetch(PREFIX + path + queryString(params), options);
+    if (response.status === 204) return null;
     if (response.ok)
       return await (response.headers.get("content-type")?.includes("json") ? response.json() : response.blob());
   } catch {

@@ -1,7 +1,7 @@
 // The service words its errors for programmers. These are the same errors, for a person on the page.
 
 const REWORDED = [
-  [/^No image has /, "That picture is no longer in the library."],
+  [/^No image has the (id|key) /, "That picture is no longer in the library."],
   [/^The request has no file|^The file is empty/, "The file is empty."],
   [/^No classifier is named /, "That classifier has been deleted."],
   [/^Fewer than two classes /, "Fewer than two of its classes still have examples. Mend it, or delete it."],

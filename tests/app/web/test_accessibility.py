@@ -46,7 +46,7 @@ def test_a_whole_search_by_keyboard_alone(page, visit, album):
     press("ArrowRight")
     for number, key in enumerate("ggb", 1):
         press(key)
-        expect_round(page, number)
+        expect(results(page)).to_have_count(24 - number)
         expect(results(page).nth(1).get_by_role("link")).to_be_focused()
     expect(pile(page, "bad")).to_have_count(1)
     press("u")

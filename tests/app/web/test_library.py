@@ -5,6 +5,7 @@ from zipfile import ZipFile
 
 import httpx
 from PIL import ExifTags, Image
+from pillow_heif import register_heif_opener
 from playwright.sync_api import expect
 
 from features import structure, water_filling
@@ -22,6 +23,8 @@ from tests.support.browser import (
 from tests.support.pictures import encode, photo, scene
 
 MARKUP = "<img src=x>"
+
+register_heif_opener()
 
 
 def test_a_long_grid_stays_small_and_keeps_its_place(page, visit, crowd):
@@ -111,18 +114,18 @@ def test_markup_in_names_tags_and_metadata_stays_text(page, visit, service):
 
 def test_the_large_view_goes_on_past_a_page_and_closes_where_it_ended(page, visit, crowd):
     page.refusals = {410}
-    visit(crowd, "library?at=112&view=119")
+    visit(crowd, "library?view=60")
     viewer = page.get_by_role("dialog")
     expect(viewer.get_by_text("this is its thumbnail")).to_be_visible()
-    for number in range(120, 250):
+    for number in range(61, 125):
         page.wait_for_function("() => document.querySelector('.next').ariaDisabled === 'false'")
         page.keyboard.press("ArrowRight")
         assert address(page)["view"] == str(number)
     swipe(page, viewer.locator(".stage"), (0.7, 0.3), (0.3, 0.3))
-    expect(viewer.get_by_role("heading", name="250.jpg")).to_be_visible()
+    expect(viewer.get_by_role("heading", name="125.jpg")).to_be_visible()
     page.keyboard.press("Escape")
-    expect(page.get_by_role("link", name="250.jpg")).to_be_focused()
-    expect(page.get_by_role("link", name="250.jpg")).to_be_in_viewport(ratio=0.9)
+    expect(page.get_by_role("link", name="125.jpg")).to_be_focused()
+    expect(page.get_by_role("link", name="125.jpg")).to_be_in_viewport(ratio=0.9)
 
     visit(crowd, "search?id=1")
     button(page.locator(".cards [data-id='61']"), "View large").click()

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from PIL import Image
+from pillow_heif import register_heif_opener
 from playwright.sync_api import expect
 from skimage import data
 
@@ -22,6 +23,8 @@ from tests.support.browser import (
     swipe,
 )
 from tests.support.pictures import encode, photo, scene
+
+register_heif_opener()
 
 
 def session_of(page, service):

@@ -34,7 +34,9 @@ def test_a_tag_suggests_doubts_and_is_renamed_and_deleted(page, visit, album):
     expect(cards).to_have_count(20)
 
     page.get_by_role("link", name="Doubts").click()
-    expect_results(page, listed("doubts"))
+    expect_results(
+        page, {"results": [each for each in listed("doubts")["results"] if each["id"] != accepted]}
+    )
     button(page.locator("[data-id='20']"), "Remove the tag").click()
     expect(page.get_by_role("link", name="Tagged (4)")).to_be_visible()
 

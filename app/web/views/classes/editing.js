@@ -3,6 +3,7 @@
 import { listImages } from "../../lib/api.js";
 import { change } from "../../lib/changes.js";
 import { counted, number } from "../../lib/format.js";
+import { nullIfGone } from "../../lib/problems.js";
 import { go, href } from "../../lib/route.js";
 import { useService } from "../../lib/service.js";
 import { html } from "../../lib/ui.js";
@@ -78,7 +79,7 @@ export function Edit({ classifier, names, close }) {
 
 export function Delete({ classifier: { name }, close }) {
   async function act() {
-    await change("DELETE", pathOf(name));
+    await change("DELETE", pathOf(name)).catch(nullIfGone);
     go(href("classes"));
   }
   return html`

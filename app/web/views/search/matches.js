@@ -1,6 +1,6 @@
 // The pictures that are proved to show the same thing as the query.
 
-import { counted, dotted, percent } from "../../lib/format.js";
+import { dotted, percent } from "../../lib/format.js";
 import { askAbout } from "../../lib/pictures.js";
 import { useSettled } from "../../lib/resource.js";
 import { hrefWith } from "../../lib/route.js";
@@ -32,7 +32,7 @@ export const Matches = memo(({ matches, error, more }) => {
     <section class="matches">
       <div class="subheading">
         <h2>Same picture</h2>
-        <p class="quiet">${more ? "The strongest" : counted(matches.length, "image")} with a part in common, outlined</p>
+        <p class="quiet">The shared part is outlined</p>
         ${more && html`<button type="button" class="link" onClick=${more}>Show all</button>`}
       </div>
       <${Cards} kind="matched" label="Matches" images=${matches} card=${card} keys=${{ v: compare }} />

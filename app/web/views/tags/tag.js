@@ -2,8 +2,9 @@
 
 import { request } from "../../lib/api.js";
 import { change } from "../../lib/changes.js";
-import { counted, number, percent } from "../../lib/format.js";
+import { number, percent } from "../../lib/format.js";
 import { plainKey } from "../../lib/keys.js";
+import { nullIfGone } from "../../lib/problems.js";
 import { useSettled } from "../../lib/resource.js";
 import { go, href } from "../../lib/route.js";
 import { useService } from "../../lib/service.js";
@@ -83,7 +84,7 @@ export function Tag({ name, params }) {
     <${Trouble} error=${verdicts.error} retry=${verdicts.resend} />
     <${Loaded} resource=${{ ...ranking, data }}>${content}<//>
     <${Viewer} params=${params} images=${images} more=${more} />
-    ${Question && html`<${Question} name=${name} count=${tags.get(name) ?? 0} close=${() => setQuestion(null)} />`}
+    ${Question && html`<${Question} name=${name} close=${() => setQuestion(null)} />`}
   `;
 }
 
@@ -109,14 +110,14 @@ function Rename({ name, close }) {
   `;
 }
 
-function Delete({ name, count, close }) {
+function Delete({ name, close }) {
   async function act() {
-    await change("DELETE", "/tags", { params: { name } });
+    await change("DELETE", "/tags", { params: { name } }).catch(nullIfGone);
     go(href("tags"));
   }
   return html`
     <${Confirm} title="Delete the tag?" action="Delete" isGrave act=${act} close=${close}>
-      <p><b>${name}</b> is taken off ${counted(count, "image")}, and forgets what it has learned. The pictures stay.</p>
+      <p><b>${name}</b> is taken off every picture, and forgets what it has learned. The pictures stay.</p>
     <//>
   `;
 }
