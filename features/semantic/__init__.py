@@ -1,7 +1,4 @@
-"""The optional feature that compares what pictures show, by a pretrained vision transformer.
-
-Importing this package does not need the `semantic` extra; loading a model does.
-"""
+"""The optional feature that compares what pictures show, by a pretrained vision transformer."""
 
 from features.semantic.embedder import Embedder
 from features.semantic.models import DEFAULT_MODEL, MODELS, Model, ModelUnavailable

@@ -20,7 +20,7 @@ def cached(folder: Path, name: str, convert: Callable[[], bytes]) -> Path:
     except OSError as error:
         raise ModelUnavailable(
             f"Cannot keep the converted model in {folder}: {error.strerror}. "
-            "Make that folder writable, with 300 MB free, or choose another cache folder."
+            "Make that folder writable, with 500 MB free, or choose another cache folder."
         ) from error
 
 

@@ -2,8 +2,6 @@
 
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -16,7 +14,7 @@ from features.frame import Frame
 from features.semantic.cache import cached
 from features.semantic.centring import centring
 from features.semantic.download import published_files
-from features.semantic.models import MODELS, TEXT_TOKENS, TOKENIZER, ModelUnavailable
+from features.semantic.models import MODELS, TEXT_TOKENS, TOKENIZER, Model, ModelUnavailable
 
 PROMPT = "a picture of {}"
 
@@ -32,7 +30,7 @@ class Embedder:
 
     def __init__(self, model: str, cache: Path, folder: Path | None = None) -> None:
         if model not in MODELS:
-            raise ModelUnavailable(f"There is no model {model!r}. Choose {' or '.join(MODELS)}.")
+            raise ModelUnavailable(f"There is no model {model!r}. Choose from {', '.join(MODELS)}.")
         self.model = MODELS[model]
         self.cache = cache
         self.folder = folder
@@ -57,7 +55,7 @@ class Embedder:
 
     def load(self) -> None:
         """Make the image tower ready: download, convert and warm it up, as far as is still needed."""
-        with self._image_lock, needing_extra():
+        with self._image_lock:
             if self._image is None:
                 session = self._open("image")
                 run(session, np.zeros((self.model.side, self.model.side, 3), np.uint8))
@@ -66,7 +64,7 @@ class Embedder:
     def embed_frame(self, frame: Frame) -> Floats:
         """The picture's unit vector, shape (size,)."""
         self.load()
-        return run(self._image, squeezed(frame.picture, self.model.side))
+        return run(self._image, squeezed(frame.picture, self.model))
 
     def embed_text(self, words: str) -> Floats:
         """Values (size,) whose ranking vector is nearest to those of the pictures that fit the words."""
@@ -76,7 +74,8 @@ class Embedder:
         """The text tower's own unit vector, shape (size,). It reads the first 63 tokens."""
         session, tokenizer = self._text_tower()
         encodable = sentence.encode(errors="ignore").decode()  # JSON and argv can carry lone surrogates
-        return run(session, np.array(tokenizer.encode(encodable).ids, np.int64))
+        # The towers learned from lower case alone, and SigLIP 2's tokenizer does not see to that.
+        return run(session, np.array(tokenizer.encode(encodable.lower()).ids, np.int64))
 
     def transform(self, values: Floats) -> Floats:
         return centring(self.model.version).vectors(values)
@@ -85,13 +84,11 @@ class Embedder:
         if not self.understands_text:
             able = " or ".join(name for name, model in MODELS.items() if model.understands_text)
             raise ModelUnavailable(f"{self.model.repository} cannot search by words. Use the model {able}.")
-        with self._text_lock, needing_extra():
+        with self._text_lock:
             if self._text is None:
                 session = self._open("text")
-                self._text = (
-                    session,
-                    padding_tokenizer(session.get_modelmeta().custom_metadata_map[TOKENIZER]),
-                )
+                definition = session.get_modelmeta().custom_metadata_map[TOKENIZER]
+                self._text = session, padding_tokenizer(definition, *self.model.padding)
             return self._text
 
     def _open(self, tower: str) -> Any:
@@ -110,28 +107,17 @@ class Embedder:
         return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
-@contextmanager
-def needing_extra() -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        raise ModelUnavailable(
-            f"Search by meaning needs the `semantic` extra ({error}). "
-            "In Lookalike's folder, run `pip install '.[semantic]'`."
-        ) from error
-
-
-def padding_tokenizer(definition: str) -> Any:
+def padding_tokenizer(definition: str, pad_id: int, pad_token: str) -> Any:
     from tokenizers import Padding, Tokenizer, Truncation
 
     tokenizer = Tokenizer.from_str(definition)
     tokenizer.truncation = Truncation(TEXT_TOKENS)
-    tokenizer.padding = Padding(pad_id=1, pad_token="</s>", length=TEXT_TOKENS)
+    tokenizer.padding = Padding(pad_id=pad_id, pad_token=pad_token, length=TEXT_TOKENS)
     return tokenizer.compile()
 
 
-def squeezed(picture: Pixels, side: int) -> Pixels:
-    return np.asarray(Image.fromarray(picture).resize((side, side), Image.Resampling.BICUBIC))
+def squeezed(picture: Pixels, model: Model) -> Pixels:
+    return np.asarray(Image.fromarray(picture).resize((model.side, model.side), model.resampling))
 
 
 def run(session: Any, tensor: Any) -> Floats:

@@ -1,5 +1,6 @@
 """An ONNX graph written as ordinary function calls, with 8-bit matrix products."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -82,6 +83,15 @@ class Graph:
 
     def linear(self, x: Tensor, affine: Affine) -> Tensor:
         return self.product(x, affine.matrix, affine.bias)
+
+    def look_up(self, blocks: Iterable[Floats], ids: Tensor) -> Tensor:
+        """Those rows of a table that is given in blocks. It is kept in bytes, with one scale per row."""
+        codes, steps = [], []
+        for block in blocks:
+            steps.append(np.maximum(np.abs(block).max(axis=1, keepdims=True), 1e-12) / 127)
+            codes.append(np.rint(block / steps[-1]).astype(np.int8))
+        rows = self.floats(self("Gather", np.vstack(codes), ids))
+        return self("Mul", rows, self("Gather", np.vstack(steps), ids))
 
     def serialized(self, output: Tensor, metadata: dict[str, str] | None = None) -> bytes:
         self._graph.output.append(helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, None))

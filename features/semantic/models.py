@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from PIL.Image import Resampling
+
 from features.descriptor import FeatureUnavailable
 
 WEIGHTS = "model.safetensors"
@@ -26,11 +28,14 @@ class Model:
     size: int
     side: int
     """Pictures are squeezed to a square of this many pixels."""
+    resampling: Resampling = Resampling.BICUBIC
     merges: Mapping[int, int]
     """How many tokens are merged away in which layer, from 0: at most half of those left.
 
     More and earlier is faster and coarser. For the same saving, the middle layers lose least.
     """
+    padding: tuple[int, str] = (0, "<pad>")
+    """The id and the name of the token that fills a sentence up to `TEXT_TOKENS`."""
     download_bytes: int = 0
     milliseconds_per_image: float = 0
     """On one core of a recent processor, as a guide to which model to choose."""
@@ -52,7 +57,24 @@ SIGLIP = Model(
     size=768,
     side=224,
     merges={6: 64, 7: 36},
+    padding=(1, "</s>"),
     download_bytes=815_071_677,
+    milliseconds_per_image=45,
+)
+SIGLIP2 = Model(
+    repository="google/siglip2-base-patch16-224",
+    revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    files={
+        WEIGHTS: "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
+        TOKENIZER: "cb9140fae3ac5122c972d37adf83e1248471a38147ad76f8215c8872c6fd8322",
+    },
+    family="siglip",
+    version="siglip2",
+    size=768,
+    side=224,
+    resampling=Resampling.BILINEAR,
+    merges={6: 64, 7: 36},
+    download_bytes=1_535_163_943,
     milliseconds_per_image=45,
 )
 DINOV2 = Model(
@@ -68,5 +90,5 @@ DINOV2 = Model(
     milliseconds_per_image=14,
 )
 
-MODELS = {model.repository: model for model in (SIGLIP, DINOV2)}
+MODELS = {model.repository: model for model in (SIGLIP, SIGLIP2, DINOV2)}
 DEFAULT_MODEL = SIGLIP.repository

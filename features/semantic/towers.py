@@ -1,6 +1,6 @@
 """Published weights to ONNX graphs: how each tower enters and leaves the shared encoder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import cv2
@@ -24,6 +24,14 @@ class Weights:
     def __getitem__(self, name: str) -> Floats:
         with safe_open(self.path, "numpy") as file:
             return np.asarray(file.get_tensor(self.prefix + name), np.float32)
+
+    def blocks(self, name: str, rows: int = 8192) -> Iterator[Floats]:
+        """A matrix that is too large to hold whole, some rows at a time."""
+        with safe_open(self.path, "numpy") as file:
+            matrix = file.get_slice(self.prefix + name)
+            count = matrix.get_shape()[0]
+            for start in range(0, count, rows):
+                yield matrix[start : min(start + rows, count)]
 
     def under(self, name: str) -> "Weights":
         return Weights(self.path, f"{self.prefix}{name}.")
@@ -113,7 +121,7 @@ def siglip_text(model: Model, files: dict[str, Path]) -> bytes:
     weights = Weights(files[WEIGHTS]).under("text_model")
     g = Graph(np.int64, (TEXT_TOKENS,))
     encoder = Encoder(g, model.size, TEXT_TOKENS, gelu="tanh")
-    x = g.floats(g("Gather", weights["embeddings.token_embedding.weight"].astype(np.float16), g.input))
+    x = g.look_up(weights.blocks("embeddings.token_embedding.weight"), g.input)
     x = g("MatMul", g("Add", x, weights["embeddings.position_embedding.weight"][None]), encoder.basis)
     layers = [siglip_layer(weights.under(f"encoder.layers.{n}")) for n in range(DEPTH)]
     x = encoder.encode(x, layers, {}, only=-1)
