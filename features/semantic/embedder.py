@@ -2,7 +2,6 @@
 
 import os
 import threading
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -47,11 +46,6 @@ class Embedder:
         self._image_lock, self._text_lock = threading.Lock(), threading.Lock()
         self._image: Any = None
         self._text: tuple[Any, Any] | None = None
-
-    @property
-    def is_installed(self) -> bool:
-        """Whether the libraries that run a model are there. Ranking by stored values needs none of them."""
-        return find_spec("onnxruntime") is not None
 
     def load(self) -> None:
         """Make the image tower ready: download, convert and warm it up, as far as is still needed."""

@@ -19,11 +19,10 @@ NAME = DINOV2.repository
 CONVERTED = f"{DINOV2.version}-image"
 
 
-def load_in_new_process(cache, hub, before="", after=""):
+def load_in_new_process(cache, hub, after=""):
     """What an offline process with its own hub cache prints."""
     script = f"""
 import pathlib, sys
-{before}
 from features.semantic import Embedder, ModelUnavailable
 try:
     Embedder({NAME!r}, pathlib.Path(sys.argv[1])).load()
@@ -65,13 +64,6 @@ def test_the_runtime_keeps_no_telemetry(dinov2, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     assert load_in_new_process(dinov2.cache, tmp_path) == ""
     assert not list(tmp_path.iterdir())
-
-
-def test_without_the_extra_the_package_imports_and_loading_says_how_to_install(tmp_path):
-    hide = (
-        "sys.modules.update(dict.fromkeys('onnx onnxruntime huggingface_hub safetensors tokenizers'.split()))"
-    )
-    assert "pip install '.[semantic]'" in load_in_new_process(tmp_path, tmp_path, before=hide)
 
 
 def test_without_a_network_the_message_gives_the_offline_route(tmp_path):
