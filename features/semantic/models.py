@@ -92,3 +92,4 @@ DINOV2 = Model(
 
 MODELS = {model.repository: model for model in (SIGLIP, SIGLIP2, DINOV2)}
 DEFAULT_MODEL = SIGLIP.repository
+"""SigLIP 2 ranks pictures and English words about as well, and is twice as large."""

@@ -42,7 +42,7 @@ def test_without_merging_siglip_differs_from_transformers_only_by_rounding(sigli
         siglip_image(replace(SIGLIP, merges={}), published_files(SIGLIP, None))
     )
     for name, picture in PICTURES.items():
-        assert run(whole, squeezed(picture, SIGLIP.side)) @ REFERENCES[f"siglip {name}"] > 0.995
+        assert run(whole, squeezed(picture, SIGLIP)) @ REFERENCES[f"siglip {name}"] > 0.995
 
 
 @pytest.mark.parametrize("sentence", ["a photo of a cat", "Two RED buses, in snow!"])

@@ -4,8 +4,10 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from safetensors.numpy import save_file
 
 from features.semantic.graph import Affine, Graph
+from features.semantic.towers import Weights
 from features.semantic.transformer import Encoder, spreading_basis
 
 
@@ -49,3 +51,14 @@ def test_merging_averages_the_most_alike_by_their_patch_counts(twice):
         merged = encoder.merge(reordered, reordered, 1)
         expected = [4 * a + 0.1 * b, b, c, d]
     np.testing.assert_allclose(evaluate(graph, merged, x)[0], expected, atol=1e-6)
+
+
+def test_a_table_in_bytes_keeps_faint_rows_as_well_as_strong_ones(tmp_path):
+    strengths = np.array([0, 1e-3, 1, 1e3, 1], np.float32)[:, None]
+    table = np.random.default_rng(0).standard_normal((5, 64), np.float32) * strengths
+    save_file({"table": table}, tmp_path / "weights")
+    ids = np.array([4, 1, 0, 3, 1, 2])
+    graph = Graph(np.int64, ids.shape)
+    blocks = Weights(tmp_path / "weights").blocks("table", rows=2)
+    rows = evaluate(graph, graph.look_up(blocks, graph.input), ids)
+    assert (np.abs(rows - table[ids]) <= 0.02 * strengths[ids]).all()
