@@ -24,7 +24,7 @@ DAMPED = 32
 TOLERATED = 10
 """A direction with this many times the average variance within classes has its variance halved."""
 WEIGHTS = {"siglip": 9.0, "dinov2": 6.0}
-"""Beside the classical features' 1. Scenes would do best with 2, but objects then rank worse than by the model alone."""
+"""Beside the classical features' 1. Scenes do best with 2, but objects then rank worse than by the model alone."""
 EVERYDAY_WORDS = (
     "dog, city, tree, people, car, sky, table, river, toy, bird, room, pattern, "
     "boat, fruit, night, sport, book, machine, garden, painting, fish, road, child, tool"
