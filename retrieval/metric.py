@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Ids = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+Real = TypeVar("Real", np.float32, np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,3 +98,10 @@ class Metric:
         """NaN for an image that lacks every feature that has weight."""
         has_any = ~np.isnan(vectors[..., self.weights > 0]).all(axis=-1)
         return np.where(has_any, np.sqrt(self.parts(vectors).sum(axis=-1)), np.nan)
+
+
+def mean_of(vectors: NDArray[Real]) -> NDArray[Real]:
+    """The mean of each component over the rows that have it, and NaN if none has."""
+    counts = np.count_nonzero(~np.isnan(vectors), axis=0)
+    sums = np.nansum(vectors, axis=0)
+    return np.asarray(np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0))

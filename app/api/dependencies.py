@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from app.runtime import Runtime
+from app.runtime.extraction import Extractor
 from app.services.collection import Collection, View
 
 
@@ -14,7 +15,7 @@ class RequestContext:
         self.collection: Collection = request.app.state.collection
         self.runtime: Runtime = request.app.state.runtime
         self.database = self.collection.database
-        self.extractor = self.runtime.extractor
+        self.extractor: Extractor = self.runtime.extractor
         self.read_only: bool = request.state.role != "owner"
 
     def view(self) -> AbstractContextManager[View]:

@@ -135,7 +135,7 @@ def discriminant(sample: Sample) -> Metric:
     surprise = liked - expected
     surprise[grades == 0] = breadth * UNJUDGED_RELEVANCE * resemblance
     # In a broad search mistakes are rare, and the few that were marked are all that shows where it ends.
-    rarity = max(1, n / max(1, np.count_nonzero(disliked))) ** breadth
+    rarity = max(1.0, n / max(1, int(np.count_nonzero(disliked)))) ** breadth
     counts = np.select([liked, disliked], [grades, -grades * rarity], UNJUDGED_WEIGHT)
     fitted = ridge(columns, surprise, counts, PENALTY)
     slope, curvature = fitted[: layout.width], -RADIUS_GAIN * fitted[layout.width :]

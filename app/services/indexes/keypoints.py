@@ -13,11 +13,12 @@ from app.runtime.jobs import Jobs
 from app.services.catalogue.catalogue import Catalogue
 from app.services.indexes.live import LiveIndex
 from app.services.indexes.snapshots import Snapshots
-from app.store import revisions, values
+from app.store import values
 from app.store.revisions import Changes, Head
 from features.keypoints import FORMAT, KEYPOINTS
 from retrieval.matching import segment
 from retrieval.matching.index import KeypointIndex
+from retrieval.metric import Ids
 
 BATCH = 8192
 """Images that are read and sorted at once."""
@@ -55,9 +56,7 @@ class KeypointIndexer:
         is_slow = index.recent_rows > max(FEW_ROWS, len(index) // 64)
         return is_slow or (tidy and index.stale_rows > 0)
 
-    def agrees(self, db: Connection, index: KeypointIndex, later: Changes) -> bool:
-        unsettled = np.array([*later.changed, *later.removed], np.int64)
-        settled = np.setdiff1d(revisions.all_image_ids(db), unsettled).astype(np.int64)
+    def agrees(self, db: Connection, index: KeypointIndex, settled: Ids, unsettled: Ids) -> bool:
         if not np.array_equal(settled, np.setdiff1d(index.ids, unsettled)):
             return False
         digests = index.digests()

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
+import numpy as np
 from sqlalchemy import Connection
 
 from app.errors import Problem
@@ -16,6 +17,7 @@ from app.services.indexes.snapshots import Snapshots
 from app.store import revisions
 from app.store.revisions import Changes, Head
 from app.store.tables.images import images
+from retrieval.metric import Ids
 from retrieval.scan.snapshot import DamagedSnapshot
 
 log = logging.getLogger(__name__)
@@ -43,8 +45,11 @@ class Indexer(Protocol[Index]):
     def needs_snapshot(self, index: Index, *, tidy: bool) -> bool:
         """Whether the index has grown slow or, with `tidy`, whether its snapshot holds a deleted image."""
 
-    def agrees(self, db: Connection, index: Index, later: Changes) -> bool:
-        """Whether the index holds just what the database does, apart from the `later` changes."""
+    def agrees(self, db: Connection, index: Index, settled: Ids, unsettled: Ids) -> bool:
+        """Whether the index holds just the `settled` images, as the database has them.
+
+        The `unsettled` ones have changed since the snapshot, and may be there or not.
+        """
 
 
 class LiveIndex(Generic[Index]):
@@ -88,7 +93,10 @@ class LiveIndex(Generic[Index]):
                 if path.exists():  # Otherwise the service has just replaced it.
                     yield f"The snapshot {error}."
                 continue
-            if not self.indexer.agrees(db, index, self._new_follower().changes(db, revision)):
+            later = self._new_follower().changes(db, revision)
+            unsettled = np.array([*later.changed, *later.removed], np.int64)
+            settled = np.setdiff1d(revisions.all_image_ids(db), unsettled).astype(np.int64)
+            if not self.indexer.agrees(db, index, settled, unsettled):
                 yield f"The snapshot {path.name} disagrees with the database."
 
     def _is_due(self, index: Index, tidy: bool) -> bool:

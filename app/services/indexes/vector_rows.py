@@ -16,7 +16,7 @@ from app.services.indexes.snapshots import Snapshots
 from app.store import revisions
 from app.store.database import batches
 from app.store.revisions import Changes
-from retrieval.metric import Doubles, Layout
+from retrieval.metric import Doubles, Ids, Layout
 from retrieval.scan.build import Chunk
 from retrieval.scan.index import Index
 
@@ -83,9 +83,7 @@ class VectorIndexer(ABC):
         is_slow = index.recent_rows > max(FEW_ROWS, len(index) // 64)
         return is_slow or (tidy and index.stale_rows > 0)
 
-    def agrees(self, db: Connection, index: Index, later: Changes) -> bool:
-        unsettled = np.array([*later.changed, *later.removed], np.int64)
-        settled = np.setdiff1d(revisions.all_image_ids(db), unsettled).astype(np.int64)
+    def agrees(self, db: Connection, index: Index, settled: Ids, unsettled: Ids) -> bool:
         found = 0
         for batch in batches(settled.tolist()):
             ids, rows = self.rows(db, batch)

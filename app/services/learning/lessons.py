@@ -12,8 +12,8 @@ from app.services.filters import Filters
 from app.store import refused_tags
 from features.semantic import Embedder
 from retrieval.learning.tags.earning import with_earned
-from retrieval.learning.tags.lesson import BACKGROUND, Lesson, mean_of, sample
-from retrieval.metric import Doubles, Floats, Ids
+from retrieval.learning.tags.lesson import BACKGROUND, Lesson, sample
+from retrieval.metric import Doubles, Floats, Ids, mean_of
 from retrieval.scan.joint import JointIndex
 
 

@@ -17,7 +17,7 @@ from app.store import images
 from app.store.values import Values
 from features.color.histogram import COLOR_HISTOGRAM, mix_values
 from features.decode import Region
-from retrieval.metric import Doubles, Ids, Metric
+from retrieval.metric import Doubles, Ids, Metric, mean_of
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def resolve(view: View, extractor: Extractor, search: Search) -> ResolvedQuery:
     if search.region and search.picture is None and len(ids) != 1:
         raise Invalid("A region is a crop of one picture. Leave it out, or search by one image.")
     if ids and not search.region:
-        return ResolvedQuery(_mean(_stored_points(view, view.require(ids))), ids)
+        return ResolvedQuery(mean_of(_stored_points(view, view.require(ids))), ids)
 
     if search.vectors:
         values = _vector_values(view.space, search.vectors)
@@ -79,7 +79,7 @@ def resolve(view: View, extractor: Extractor, search: Search) -> ResolvedQuery:
 
 def point_of(space: Space, examples: Sequence[Values]) -> Doubles:
     """The point that stands for some examples."""
-    return _mean(space.points(as_matrices(examples, space.descriptors.values())))
+    return mean_of(space.points(as_matrices(examples, space.descriptors.values())))
 
 
 def _stored_points(view: View, ids: Ids) -> Doubles:
@@ -90,13 +90,6 @@ def _stored_points(view: View, ids: Ids) -> Doubles:
     points = space.points(read_matrices(view.db, ids.tolist(), space.own))
     points[:, : built_in.shape[1]] = built_in
     return points
-
-
-def _mean(vectors: Doubles) -> Doubles:
-    """The mean of each component over the rows that have it, and NaN if none has."""
-    counts = np.count_nonzero(~np.isnan(vectors), axis=0)
-    sums = np.nansum(vectors, axis=0)
-    return np.asarray(np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0))
 
 
 def _picture_values(view: View, extractor: Extractor, file: bytes, region: Region | None) -> Values:

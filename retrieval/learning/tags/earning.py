@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from retrieval.learning.tags.lesson import mean_of
-from retrieval.metric import Doubles, Floats, Layout
+from retrieval.metric import Doubles, Floats, Layout, mean_of
 
 LEAST_EXAMPLES = 3
 LUCK = 3.0

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from retrieval.learning.tags.kernel import Fit, Points
-from retrieval.metric import Doubles, Floats, Ids, Mask, Metric
+from retrieval.metric import Doubles, Floats, Ids, Mask, Metric, mean_of
 from retrieval.scan.joint import JointIndex
 
 MOST_EXAMPLES = 256
@@ -88,13 +88,6 @@ def sample(ids: Ids, count: int = MOST_EXAMPLES) -> Ids:
         return ids
     hashes = ids.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     return np.sort(ids[np.argpartition(hashes, count)[:count]])
-
-
-def mean_of(vectors: Floats) -> Floats:
-    """The mean of each component over the rows that have it, and NaN if none has."""
-    counts = np.count_nonzero(~np.isnan(vectors), axis=0)
-    sums = np.nansum(vectors, axis=0)
-    return np.asarray(np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0))
 
 
 def _with_words(members: Floats, lesson: Lesson, unjudged: Floats) -> Floats:

@@ -11,12 +11,13 @@ from app.runtime.jobs import Jobs
 from app.services.indexes.fields.naming import image_terms
 from app.services.indexes.live import IndexFollower, LiveIndex
 from app.services.indexes.snapshots import Snapshots
-from app.store import images, revisions
+from app.store import images
 from app.store.database import batches
 from app.store.revisions import Changes
 from app.store.tables.images import images as table
 from retrieval.filters.index import TermIndex
 from retrieval.filters.segment import EMPTY, Segment, merged
+from retrieval.metric import Ids
 
 FEW_IMAGES = 1024
 """So many are read from the database in about the time that a command takes to open a snapshot."""
@@ -53,10 +54,8 @@ class FieldIndexer:
         starts_slowly = index.recent_images > max(FEW_IMAGES, len(index.snapshot.covered) // 64)
         return starts_slowly or (tidy and index.is_stale)
 
-    def agrees(self, db: Connection, index: TermIndex, later: Changes) -> bool:
+    def agrees(self, db: Connection, index: TermIndex, settled: Ids, unsettled: Ids) -> bool:
         """It compares all ids, and the terms of a sample. The checksums have vouched for the files themselves."""
-        unsettled = np.array([*later.changed, *later.removed], np.int64)
-        settled = np.setdiff1d(revisions.all_image_ids(db), unsettled).astype(np.int64)
         if not np.array_equal(settled, np.setdiff1d(index.snapshot.covered, unsettled)):
             return False
         sample = settled[:: 1 + len(settled) // SEGMENT_IMAGES]
