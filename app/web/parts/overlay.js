@@ -19,6 +19,10 @@ const LEGENDS = {
       "256 or more": "#fef08a",
     },
   },
+  keypoints: {
+    about: "The spots by which matches are found.",
+    colors: { "Bright spot": "#ffc247", "Dark spot": "#5ac8fa" },
+  },
   structure: {
     about: "Straight lines, by the group that they belong to.",
     colors: {

@@ -89,6 +89,7 @@ def test_the_large_view_steps_and_draws_what_each_feature_saw(page, visit, album
         expect_drawn(viewer.get_by_alt_text("What the feature saw"))
         legend = viewer.locator(".legend i").evaluate_all("keys => keys.map((key) => key.style.background)")
         assert set(legend) == {f"rgb{tuple(bytes.fromhex(colour[1:]))}" for colour in colours}
+    button(viewer, "Keypoints").click()
     page.reload()
     expect_drawn(viewer.get_by_alt_text("What the feature saw"))
     button(viewer, "Close").click()

@@ -11,6 +11,9 @@ import { Trouble } from "../../parts/notice.js";
 import { Legend } from "../../parts/overlay.js";
 import { TagForm } from "../../parts/tags.js";
 
+/** They rank nothing, so the service does not list them among its features. */
+const KEYPOINTS = { name: "keypoints", label: "Keypoints" };
+
 /** Such as "JPEG" for image/jpeg, and "NEF" for image/x-nikon-nef. */
 const formatOf = ({ file }) => file.type.split(/[/.-]/).at(-1).toUpperCase();
 export const measurements = (image) =>
@@ -55,7 +58,7 @@ export function About({ image, remove }) {
 
 export function Layers({ see = null, error }) {
   const { features } = useService();
-  const layers = [{ name: null, label: "Photo" }, ...features.filter((each) => each.has_overlay)];
+  const layers = [{ name: null, label: "Photo" }, ...features.filter((each) => each.has_overlay), KEYPOINTS];
   const without = features.filter((each) => !each.has_overlay).map(({ label }) => label);
   const tab = ({ name, label }) => html`
     <button type="button" class="button ${name === see ? "on" : ""}" aria-pressed=${name === see}
