@@ -3,7 +3,7 @@
 import { dotted, percent } from "../../lib/format.js";
 import { askAbout } from "../../lib/pictures.js";
 import { useSettled } from "../../lib/resource.js";
-import { hrefWith } from "../../lib/route.js";
+import { currentRoute, hrefWith } from "../../lib/route.js";
 import { html, memo, useState } from "../../lib/ui.js";
 import { Cards } from "../../parts/cards.js";
 import { enlarge, Thumbnail } from "../../parts/tile.js";
@@ -14,7 +14,7 @@ const NONE = [];
 
 /** `{matches, error, more}`. Only a picture has any. */
 export function useMatches({ id, picture, region }, tag) {
-  const [k, setK] = useState(AT_FIRST);
+  const [k, setK] = useState(currentRoute().params.match ? MOST : AT_FIRST); // A link may name any of them.
   const load = (signal) => (id || picture) && askAbout("/matches", { id, picture, region, tag, k: k + 1 }, signal);
   const { data, error } = useSettled(load, [region, tag, k]);
   const found = data?.results ?? NONE;
