@@ -92,11 +92,13 @@ def _as_problem(error: Exception) -> Problem | None:
 
 def _allowed_methods(request: Request) -> list[str]:
     """Each method of a path has a route of its own, and FastAPI would name only the first one's."""
-    pattern = getattr(request.scope.get("route"), "path", None)
-    methods: set[str] = set()
+    by_pattern: dict[str | None, set[str]] = {}
     for route in iter_route_contexts(request.app.routes):
-        if route.path == pattern:
-            methods |= route.methods or set()
+        by_pattern.setdefault(route.path, set()).update(route.methods or ())
+    # A fixed path such as /images/merge also fits /images/{id}, which may be the route that was matched.
+    path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
+    matched = getattr(request.scope.get("route"), "path", None)
+    methods = by_pattern.get(path) or by_pattern.get(matched) or set()
     if "GET" in methods or not methods:  # a folder of static files declares none
         methods |= {"GET", "HEAD"}
     return sorted(methods)

@@ -1,5 +1,6 @@
 import numpy as np
 
+from app.evaluation.bench import Bench
 from app.evaluation.labelled import Labelled
 from benchmarks import papers
 from features.descriptor import Descriptor
@@ -22,8 +23,7 @@ def test_the_query_counts_as_a_hit():
 
 
 def test_rounds_move_weight_to_the_telling_feature_and_find_more():
-    hits, weights = papers.converge(
-        papers.equally(images(), [plain("telling"), plain("noise")]), "horses", "opl"
-    )
+    mostly_noise = Bench(images(), [plain("telling"), plain("noise")], np.array([0.0003, 0.9997]))
+    hits, weights = papers.converge(mostly_noise, "horses", "opl")
     assert hits[0] < hits[1] < hits[2]
     assert weights[0] > 0.5

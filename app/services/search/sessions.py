@@ -129,7 +129,8 @@ def undo(view: View, database: Database, session_id: str, number: int | None, op
         if state.round.number == 0:
             raise Conflict("The session has no round to undo. To end it, delete it.")
         for stated in (options, Search(**state.session.search)):
-            view.fields.require_usable(stated)  # A request that is refused must undo nothing.
+            if stated.narrow_anything() or stated.group_by:
+                view.fields.require_usable(stated)  # A request that is refused must undo nothing.
         with database.writing() as db:
             if sessions.claim(db, state.session):
                 sessions.remove_round(db, session_id, state.round.number)

@@ -69,7 +69,8 @@ def test_every_route_that_takes_json_stops_at_the_json_limit(service, operations
         if "application/json" in operation.get("requestBody", {}).get("content", {})
     ]
     assert {("POST", "/sessions"), ("POST", "/feedback"), ("PATCH", "/images")} <= set(takers)
-    for method, path in takers:
+    for method, route in takers:
+        path = f"{route}?name=boats" if route.startswith("/tags") else route
         assert refusal(service.request(method, path, content=padded(limits.JSON_BYTES)))[0] == 413, path
         as_reader = service.request(method, path, content=padded(limits.READER_JSON_BYTES), headers=AS_READER)
         assert refusal(as_reader)[0] in (403, 413), path

@@ -25,6 +25,7 @@ def test_generated_requests_get_no_500_and_no_reply_outside_the_schema(service, 
         "--suppress-health-check=all",
         "--generation-database=none",
         "--exclude-operation-id=delete_image",
+        "--exclude-operation-id=put_model",  # It would download a model.
     ]
     done = subprocess.run([*command, *options], capture_output=True, text=True, cwd=tmp_path)
     assert done.returncode == 0, done.stdout[-6000:]

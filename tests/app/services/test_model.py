@@ -19,7 +19,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from app.services.indexes import vectors
+from app.services.indexes import vector_rows
 from app.settings import Settings
 from features.descriptor import Descriptor
 from features.registry import BUILT_IN
@@ -155,9 +155,9 @@ class Service(RuleBasedStateMachine):
         def all_rows_are_in_a_snapshot():
             self.service.collection.maintain_indexes(tidy=True)
             with self.service.collection.view() as view:
-                return view.index.recent_rows == view.index.stale_rows == 0
+                return view.index.main.recent_rows == view.index.main.stale_rows == 0
 
-        with patch.object(vectors, "FEW_ROWS", 0):
+        with patch.object(vector_rows, "FEW_ROWS", 0):
             eventually(all_rows_are_in_a_snapshot)  # A backfill may change rows meanwhile.
 
     @precondition(lambda self: len(self.images) > 1)

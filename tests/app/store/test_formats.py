@@ -31,13 +31,11 @@ def assert_same_results(service, kept):
             assert image_now["file"]["bytes"]
         if "results" in then:
             assert ids(now) == ids(then), route
-            # Distances compare only between the same vectors under the same weights.
-            if (now["metric_version"], now["weights"]) == (
-                then["metric_version"],
-                pytest.approx(then["weights"]),
-            ):
-                distances = [[result["distance"] for result in each["results"]] for each in (now, then)]
-                assert distances[0] == pytest.approx(distances[1], rel=1e-5)
+        # Distances compare only between the same vectors under the same weights.
+        same_vectors = now.get("metric_version") == then.get("metric_version", "none")
+        if "results" in then and same_vectors and now["weights"] == pytest.approx(then["weights"]):
+            distances = [[result["distance"] for result in each["results"]] for each in (now, then)]
+            assert distances[0] == pytest.approx(distances[1], rel=1e-5)
     for image in service.call("GET", "/images")["images"]:
         assert hashlib.sha256(service.get(image["file_url"]).content).hexdigest() == image["sha256"]
     assert service.add(photo(9)) == 5
