@@ -2,20 +2,22 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from retrieval.blocks import Allocate, in_memory
 from retrieval.filters import kernels
 from retrieval.filters.segment import EMPTY, Segment, merged
-from retrieval.filters.terms import FOLDED, Span, fold, span_of_kind
+from retrieval.filters.terms import EVERYTHING, FOLDED, Span, fold, span_of_kind
+from retrieval.filters.writing import spans_to_write, write_segment
 from retrieval.metric import Ids, Mask
 
 GROWTH = 4
 """Each recent segment is over this many times as large as the next, which keeps them few."""
-EVERYTHING = Span(b"", b"\xff")
+MOST_BYTES = 128 * 2**20
+"""Recent segments are not joined beyond this size, since both the parts and the whole are held meanwhile."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,22 +34,18 @@ class TermIndex:
         return cls(Segment.read(folder))
 
     def write(self, folder: Path) -> None:
-        self.flattened().write(folder)
+        """Write one segment in bounded memory, with no trace of a removed image or of a value that none has now."""
+        everyone = np.ones(self.size, bool)
+        pieces = (self.gathered(span, everyone) for span in spans_to_write(self.segments))
+        write_segment(folder, pieces, self.size)
 
-    def updated(self, terms_by_id: Mapping[int, Iterable[bytes]]) -> Self:
+    def updated(self, terms_by_id: Mapping[int, Iterable[bytes]], allocate: Allocate = in_memory) -> Self:
         """This index with those images' terms replaced. An image with no terms is removed."""
         recent = [*self.recent, Segment.of(terms_by_id)]
-        while len(recent) > 1 and len(recent[-2].covered) <= GROWTH * len(recent[-1].covered):
+        while len(recent) > 1 and _should_join(*recent[-2:]):
             new = recent.pop()
-            recent.append(_overruled(new, recent.pop()))
+            recent.append(_overruled(new, recent.pop(), allocate))
         return replace(self, recent=tuple(recent))
-
-    def flattened(self) -> Segment:
-        """One segment, with no trace of a removed image or of a value that no image has any longer."""
-        postings = reduce(_overruled, reversed(self.segments)).postings
-        present = np.zeros(self.size, bool)
-        Segment(postings, EMPTY.covered).mark(present, np.array([0]), np.array([-1]))
-        return Segment(postings, np.flatnonzero(present))
 
     @property
     def segments(self) -> tuple[Segment, ...]:
@@ -106,6 +104,14 @@ class TermIndex:
             current[segment.covered] = False
         yield self.snapshot.within(span), current
 
+    def gathered(self, span: Span, among: Mask) -> Segment:
+        """The span's present terms of some images, as one segment. It does not say which images it covers."""
+        whole = EMPTY
+        for part, current in self.parts(span, among):
+            if part.term_count:
+                whole = Segment(merged(part, current, whole), EMPTY.covered)
+        return whole
+
     def _marked(self, mark: Callable[[Segment, Mask], None], size: int) -> Mask:
         mask = np.zeros(max(self.size, size), bool)
         mark(self.snapshot, mask)
@@ -115,13 +121,17 @@ class TermIndex:
         return mask[:size]
 
 
-def _overruled(new: Segment, old: Segment) -> Segment:
+def _should_join(old: Segment, new: Segment) -> bool:
+    return len(old.covered) <= GROWTH * len(new.covered) and old.nbytes + new.nbytes <= MOST_BYTES
+
+
+def _overruled(new: Segment, old: Segment, allocate: Allocate) -> Segment:
     if not len(old.covered) or not len(new.covered):
         return new if len(new.covered) else old
     covered = _union(old.covered, new.covered)
     kept = np.ones(covered[-1] + 1, bool)
     kept[new.covered] = False
-    return Segment(merged(old, kept, new), covered)
+    return Segment(merged(old, kept, new, allocate), covered)
 
 
 def _union(ids: Ids, others: Ids) -> Ids:

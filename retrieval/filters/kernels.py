@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from retrieval.blocks import Bytes
 from retrieval.compiled import compiled
 from retrieval.metric import Ids, Mask
 
-Bytes = NDArray[np.uint8]
 ShortIds = NDArray[np.uint32]
 Bounds = tuple[int, int]
 

@@ -1,6 +1,5 @@
 """The terms of some images, in flat arrays that never change."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, count
@@ -10,11 +9,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from retrieval.blocks import Allocate, Bytes, in_memory
 from retrieval.filters import kernels
-from retrieval.filters.kernels import Bytes, Postings, ShortIds
+from retrieval.filters.kernels import Postings, ShortIds
 from retrieval.filters.terms import Span
 from retrieval.metric import Ids, Mask
-from retrieval.scan.snapshot import CHECKSUMS, checksums, mapped_arrays
+from retrieval.scan.snapshot import mapped_arrays
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +50,6 @@ class Segment:
         covered = arrays.pop("covered")
         return cls(Postings(**arrays), covered)
 
-    def write(self, folder: Path) -> None:
-        for name, array in self.arrays.items():
-            np.save(folder / f"{name}.npy", array)
-        (folder / CHECKSUMS).write_text(json.dumps(checksums(folder)))
-
     @property
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {**self.postings._asdict(), "covered": self.covered}
@@ -67,6 +62,16 @@ class Segment:
     def ids(self) -> ShortIds:
         """The images of each term in turn."""
         return self.postings.ids[self.postings.id_starts[0] : self.postings.id_starts[-1]]
+
+    @property
+    def nbytes(self) -> int:
+        return self.bytes_before(self.term_count)
+
+    def bytes_before(self, number: int) -> int:
+        """What the terms before one take, with their images."""
+        _, text_starts, ids, id_starts = self.postings
+        text_size, id_count = text_starts[number] - text_starts[0], id_starts[number] - id_starts[0]
+        return int(text_size + id_count * ids.itemsize + number * (text_starts.itemsize + id_starts.itemsize))
 
     def term(self, number: int) -> bytes:
         starts = self.postings.text_starts
@@ -96,19 +101,21 @@ class Segment:
         return terms, self.ids[positions].astype(np.int64)
 
 
-def merged(old: Segment, kept: Mask, new: Segment) -> Postings:
+def merged(old: Segment, kept: Mask, new: Segment, allocate: Allocate = in_memory) -> Postings:
     """The terms of `new`, and those of the `kept` images of `old`, which `new` must not cover."""
     term_count = old.term_count + new.term_count
     text_size = sum(each.postings.text_starts[-1] - each.postings.text_starts[0] for each in (old, new))
-    out = Postings(
-        np.empty(text_size, np.uint8),
-        np.empty(term_count + 1, np.int64),
-        np.empty(len(old.ids) + len(new.ids), np.uint32),
-        np.empty(term_count + 1, np.int64),
-    )
+    out = _allocated(term_count, len(old.ids) + len(new.ids), int(text_size), allocate)
     written = kernels.merge(old.postings, kept, new.postings, out)
     text_starts, id_starts = out.text_starts[: written + 1], out.id_starts[: written + 1]
     return Postings(out.text[: text_starts[-1]], text_starts, out.ids[: id_starts[-1]], id_starts)
+
+
+def _allocated(term_count: int, id_count: int, text_size: int, allocate: Allocate) -> Postings:
+    """Views of one block, with the widest items first so that all are aligned."""
+    sizes = [8 * (term_count + 1), 8 * (term_count + 1), 4 * id_count, text_size]
+    text_starts, id_starts, ids, text = np.split(np.asarray(allocate(sum(sizes))), np.cumsum(sizes[:-1]))
+    return Postings(text, text_starts.view(np.int64), ids.view(np.uint32), id_starts.view(np.int64))
 
 
 def _packed(terms: Sequence[bytes]) -> tuple[Bytes, Ids]:

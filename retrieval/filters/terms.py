@@ -33,6 +33,9 @@ class Span(NamedTuple):
     stop: bytes
 
 
+EVERYTHING = Span(b"", b"\xff")
+
+
 def span_of_kind(field: bytes, kind: bytes) -> Span:
     return Span(field + kind, field + bytes([kind[0] + 1]))
 

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from retrieval.filters import terms
 from retrieval.filters.index import TermIndex
-from retrieval.filters.segment import EMPTY, Segment, merged
+from retrieval.filters.segment import Segment
 from retrieval.filters.terms import SORT_KEY, SORT_KEY_BYTES, Span, Value
 from retrieval.metric import Ids, Mask
 
@@ -41,9 +41,7 @@ def images_per_value(index: TermIndex, field: bytes) -> float:
 
 def commonest(index: TermIndex, field: bytes, among: Mask, limit: int | None) -> list[tuple[Value, int]]:
     """Values with their numbers of images, by count and then by value: numbers, booleans, and then text."""
-    whole = EMPTY
-    for part, current in index.parts(terms.span_of_values(field), among):
-        whole = Segment(merged(part, current, whole), EMPTY.covered)
+    whole = index.gathered(terms.span_of_values(field), among)
     counted = []
     for kind in terms.VALUE_KINDS:
         of_kind = whole.within(terms.span_of_kind(field, kind))

@@ -11,10 +11,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from retrieval.blocks import Allocate, in_file, in_memory
 from retrieval.matching import segment
 from retrieval.matching.neighbours import FARTHEST, Neighbours, scan
 from retrieval.matching.probes import probes
-from retrieval.matching.segment import MOST_ROWS, WORDS, Allocate, Segment, Stored
+from retrieval.matching.segment import MOST_ROWS, WORDS, Segment, Stored
 from retrieval.metric import Floats, Ids, Mask
 from retrieval.scan.snapshot import CHECKSUMS, DamagedSnapshot
 
@@ -76,7 +77,7 @@ class KeypointIndex:
         if others or not self._kept(first).all():
             parts = [(self.segments[number], self._kept(number)) for number in numbers]
             with file.open("w+b") as stream:
-                return segment.checksum(segment.merged(parts, partial(segment.in_file, stream)))
+                return segment.checksum(segment.merged(parts, partial(in_file, stream)))
         if first < len(self.saved):
             with suppress(OSError):  # That snapshot may be gone, or the file system may have no links.
                 file.hardlink_to(self.saved[first].file)
@@ -84,7 +85,7 @@ class KeypointIndex:
         file.write_bytes(self.segments[first].block.data)
         return segment.checksum(self.segments[first])
 
-    def updated(self, ids: Ids, images: Sequence[Stored], allocate: Allocate = segment.in_memory) -> Self:
+    def updated(self, ids: Ids, images: Sequence[Stored], allocate: Allocate = in_memory) -> Self:
         """This index with up to MOST_ROWS images added or replaced."""
         if not len(ids):
             return self

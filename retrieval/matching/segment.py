@@ -1,13 +1,14 @@
 """The keypoints of up to 65,536 images, sorted by word. A segment never changes."""
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from retrieval.blocks import Allocate, Bytes, in_memory
 from retrieval.compiled import compiled
 from retrieval.matching.lanes import LANES
 from retrieval.metric import Ids, Mask
@@ -15,9 +16,6 @@ from retrieval.scan.snapshot import DamagedSnapshot
 
 WORDS = MOST_ROWS = 2**16
 
-Bytes = NDArray[np.uint8]
-Allocate = Callable[[int], Bytes]
-"""Gives so many zero bytes."""
 Stored = NDArray[Any]
 """An image's keypoints, with the fields `word` (uint16), `code` (uint32) and `place` (four bytes)."""
 
@@ -34,18 +32,6 @@ class Segment(NamedTuple):
     places: NDArray[np.uint32]
     rows: NDArray[np.uint16]
     block: Bytes
-
-
-def in_memory(size: int) -> Bytes:
-    return np.zeros(size, np.uint8)
-
-
-def in_file(file: IO[bytes], size: int) -> Bytes:
-    """The zeros are written out, since with a sparse file a full disk would kill the process later."""
-    for start in range(0, size, 1 << 20):
-        file.write(bytes(min(1 << 20, size - start)))
-    file.flush()
-    return np.memmap(file, np.uint8, "r+")
 
 
 def built(ids: Ids, images: Sequence[Stored], allocate: Allocate = in_memory) -> Segment:

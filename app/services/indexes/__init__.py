@@ -1,6 +1,7 @@
 """All that a process holds in memory about a collection, and keeps up to date by following revisions."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -11,6 +12,7 @@ from app.services.file_store import FileStore
 from app.services.indexes.fields.indexer import live_fields
 from app.services.indexes.groups import DuplicateGroups
 from app.services.indexes.keypoints import Keypoints
+from app.services.indexes.scratch import allocate_in
 from app.services.indexes.snapshots import Snapshots
 from app.services.indexes.vectors import VectorIndex
 from app.store.database import Database
@@ -22,14 +24,14 @@ class Indexes:
         self, folder: Path, database: Database, files: FileStore, catalogue: LiveCatalogue, runtime: Runtime
     ) -> None:
         """Snapshots are kept in `folder`, and in folders beside it whose names begin alike."""
+        jobs, allocate = runtime.jobs, partial(allocate_in, folder.parent)
         self._snapshots = {
-            "vectors": Snapshots(folder, database),
-            "keypoints": Snapshots(folder.with_name(f"{folder.name}-keypoints"), database),
-            "fields": Snapshots(folder.with_name(f"{folder.name}-fields"), database),
+            name: Snapshots(folder.with_name(folder.name + suffix), database, jobs.stopping)
+            for name, suffix in (("vectors", ""), ("keypoints", "-keypoints"), ("fields", "-fields"))
         }
-        self.vectors = VectorIndex(self._snapshots["vectors"], catalogue, runtime.jobs)
-        self.keypoints = Keypoints(self._snapshots["keypoints"], folder.parent, runtime.jobs)
-        self.fields = live_fields(self._snapshots["fields"], runtime.jobs)
+        self.vectors = VectorIndex(self._snapshots["vectors"], catalogue, jobs)
+        self.keypoints = Keypoints(self._snapshots["keypoints"], allocate, jobs)
+        self.fields = live_fields(self._snapshots["fields"], allocate, jobs)
         self.duplicates = DuplicateGroups(database, files, runtime.extractor, runtime.jobs)
 
     def maintain(self, db: Connection, head: Head, catalogue: Catalogue, *, tidy: bool) -> None:

@@ -4,12 +4,23 @@ import threading
 from abc import ABC, abstractmethod
 from typing import ClassVar, Generic, TypeVar
 
+import numpy as np
 from sqlalchemy import Column, Connection
 
-from app.store import revisions
+from app.store import changed_images, revisions
 from app.store.revisions import Changes, Head
+from retrieval.metric import Ids
 
 Value = TypeVar("Value")
+
+
+def changes_since(db: Connection, stamp: Column[int], revision: int) -> Changes:
+    return Changes(changed_images.since(db, stamp, revision), revisions.removed_since(db, revision))
+
+
+def touched(changes: Changes) -> Ids:
+    """The images that were changed or removed."""
+    return np.concatenate([np.asarray(ids, np.int64) for ids in changes])
 
 
 class Follower(ABC, Generic[Value]):
@@ -30,7 +41,7 @@ class Follower(ABC, Generic[Value]):
 
     def changes(self, db: Connection, revision: int) -> Changes:
         """What has happened since a revision."""
-        return revisions.since(db, self.stamp, revision)
+        return changes_since(db, self.stamp, revision)
 
     @property
     def revision(self) -> int:

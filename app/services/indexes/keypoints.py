@@ -1,6 +1,5 @@
 """The inverted index of keypoints."""
 
-import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -16,6 +15,7 @@ from app.services.indexes.snapshots import Snapshots
 from app.store import values
 from app.store.revisions import Changes, Head
 from features.keypoints import FORMAT, KEYPOINTS
+from retrieval.blocks import Allocate
 from retrieval.matching import segment
 from retrieval.matching.index import KeypointIndex
 from retrieval.metric import Ids
@@ -24,15 +24,14 @@ BATCH = 8192
 """Images that are read and sorted at once."""
 FEW_ROWS = 2048
 """So many are read from the database about as fast as a snapshot is checked."""
-LARGE_BYTES = 32 * 2**20
 
 
 class KeypointIndexer:
     version = KEYPOINTS.version
 
-    def __init__(self, since: int, scratch: Path, jobs: Jobs) -> None:
+    def __init__(self, since: int, allocate: Allocate, jobs: Jobs) -> None:
         self.since = since
-        self._scratch = scratch
+        self._allocate = allocate
         self._jobs = jobs
 
     def empty(self) -> KeypointIndex:
@@ -56,6 +55,9 @@ class KeypointIndexer:
         is_slow = index.recent_rows > max(FEW_ROWS, len(index) // 64)
         return is_slow or (tidy and index.stale_rows > 0)
 
+    def can_wait(self, index: KeypointIndex) -> bool:
+        return True
+
     def agrees(self, db: Connection, index: KeypointIndex, settled: Ids, unsettled: Ids) -> bool:
         if not np.array_equal(settled, np.setdiff1d(index.ids, unsettled)):
             return False
@@ -66,17 +68,6 @@ class KeypointIndexer:
             )
             for batch in _batches(settled.tolist())
         )
-
-    def _allocate(self, size: int) -> segment.Bytes:
-        """Large segments lie in files that have no name, so a rebuild takes little memory and leaves nothing behind."""
-        if size > LARGE_BYTES:
-            try:
-                self._scratch.mkdir(parents=True, exist_ok=True)
-                with tempfile.TemporaryFile(dir=self._scratch) as file:
-                    return segment.in_file(file, size)
-            except OSError:  # Searches must go on when the disk is full.
-                pass
-        return segment.in_memory(size)
 
 
 def _batches(ids: Sequence[int]) -> Iterator[list[int]]:
@@ -94,9 +85,9 @@ def _stored(db: Connection, ids: Sequence[int]) -> list[segment.Stored]:
 class Keypoints:
     """Follows the catalogue too. There is no index until every image has been given keypoints."""
 
-    def __init__(self, snapshots: Snapshots, scratch: Path, jobs: Jobs) -> None:
+    def __init__(self, snapshots: Snapshots, allocate: Allocate, jobs: Jobs) -> None:
         self._snapshots = snapshots
-        self._scratch = scratch
+        self._allocate = allocate
         self._jobs = jobs
         self._live: LiveIndex[KeypointIndex] | None = None
         self._switching = threading.Lock()
@@ -120,5 +111,5 @@ class Keypoints:
         since = catalogue.entries[KEYPOINTS.name].revision
         with self._switching:
             if self._live is None or self._live.indexer.since != since:
-                self._live = LiveIndex(KeypointIndexer(since, self._scratch, self._jobs), self._snapshots)
+                self._live = LiveIndex(KeypointIndexer(since, self._allocate, self._jobs), self._snapshots)
             return self._live

@@ -12,7 +12,8 @@ import numpy as np
 from sqlalchemy import Connection
 
 from app.errors import Problem
-from app.services.indexes.follower import Follower
+from app.services.indexes import backfilling
+from app.services.indexes.follower import Follower, touched
 from app.services.indexes.snapshots import Snapshots
 from app.store import revisions
 from app.store.revisions import Changes, Head
@@ -45,6 +46,9 @@ class Indexer(Protocol[Index]):
     def needs_snapshot(self, index: Index, *, tidy: bool) -> bool:
         """Whether the index has grown slow or, with `tidy`, whether its snapshot holds a deleted image."""
 
+    def can_wait(self, index: Index) -> bool:
+        """Whether the index stays small and quick enough if its snapshot is put off until a backfill ends."""
+
     def agrees(self, db: Connection, index: Index, settled: Ids, unsettled: Ids) -> bool:
         """Whether the index holds just the `settled` images, as the database has them.
 
@@ -72,15 +76,11 @@ class LiveIndex(Generic[Index]):
 
     def at(self, db: Connection, head: Head) -> Index:
         """The index with every change up to `head`."""
-        follower = self._follower
-        if follower is None:
-            with self._opening:
-                follower = self._follower or self._open(db, tidy=False)
-        return follower.at(db, head)
+        return self._opened(db).at(db, head)
 
     def maintain(self, db: Connection, *, tidy: bool = False) -> None:
         """Catch up, and move to a new snapshot if one is due. Searches go on meanwhile."""
-        if self._is_due(self.at(db, revisions.head(db)), tidy):
+        if self._is_due(db, self._opened(db), tidy):
             with self._opening:
                 self._open(db, tidy)
 
@@ -93,36 +93,51 @@ class LiveIndex(Generic[Index]):
                 if path.exists():  # Otherwise the service has just replaced it.
                     yield f"The snapshot {error}."
                 continue
-            later = self._new_follower().changes(db, revision)
-            unsettled = np.array([*later.changed, *later.removed], np.int64)
+            unsettled = touched(self._new_follower().changes(db, revision))
             settled = np.setdiff1d(revisions.all_image_ids(db), unsettled).astype(np.int64)
             if not self.indexer.agrees(db, index, settled, unsettled):
                 yield f"The snapshot {path.name} disagrees with the database."
 
-    def _is_due(self, index: Index, tidy: bool) -> bool:
-        return self.indexer.needs_snapshot(index, tidy=tidy) and time.monotonic() >= self._next_attempt
+    def _opened(self, db: Connection) -> "IndexFollower[Index]":
+        if self._follower:
+            return self._follower
+        with self._opening:
+            return self._follower or self._open(db, tidy=False)
+
+    def _is_due(self, db: Connection, follower: "IndexFollower[Index]", tidy: bool) -> bool:
+        """Catch up, and say whether to write a snapshot now."""
+        index = follower.at(db, revisions.head(db))
+        if not self.indexer.needs_snapshot(index, tidy=tidy) or time.monotonic() < self._next_attempt:
+            return False
+        if tidy and revisions.removed_since(db, follower.snapshot_revision or 0):
+            return True
+        # A backfill changes image after image, and would outdate one snapshot after another.
+        return not (self.indexer.can_wait(index) and backfilling.is_under_way(self._snapshots.database))
 
     def _open(self, db: Connection, tidy: bool) -> "IndexFollower[Index]":
         """Start from the newest snapshot, which another process may have written, and replace it if need be."""
         follower = self._new_follower()
-        with self._snapshots.lock() as may_write:
+        must_build = not self._snapshots.trusted(db, self.indexer.version, self.indexer.since)
+        with self._snapshots.lock.held(patient=must_build and not self._follower) as may_write:
             if self._follower and not may_write:
                 return self._follower
-            index = follower.at(db, revisions.head(db))
-            if may_write and self._is_due(index, tidy) and self._publish(index, follower.revision):
-                follower = self._new_follower()
+            if self._is_due(db, follower, tidy) and may_write and self._publish(db, follower):
+                follower = self._new_follower()  # The former is freed first, since it may be as large.
                 follower.at(db, revisions.head(db))
-            if may_write and not follower.has_snapshot:
+            if may_write and follower.snapshot_revision is None:
                 self._snapshots.clear()
         self._follower = follower
         return follower
 
-    def _publish(self, index: Index, revision: int) -> bool:
+    def _publish(self, db: Connection, follower: "IndexFollower[Index]") -> bool:
+        index = follower.at(db, revisions.head(db))
         if not len(index):
             self._snapshots.clear()
             return True
         try:
-            self._snapshots.publish(self.indexer.version, revision, partial(self.indexer.write, index))
+            self._snapshots.publish(
+                self.indexer.version, follower.revision, partial(self.indexer.write, index)
+            )
         except Problem as problem:
             log.warning("The index stays in memory for now. %s", problem)
             self._next_attempt = time.monotonic() + SECONDS_AFTER_A_FAILURE
@@ -137,7 +152,8 @@ class IndexFollower(Follower[Index]):
         super().__init__()
         self._indexer = indexer
         self._snapshots = snapshots
-        self.has_snapshot = False
+        self.snapshot_revision: int | None = None
+        """That of the snapshot that it started from, if any."""
 
     def start(self, db: Connection) -> tuple[Index, int]:
         for revision, path in self._snapshots.trusted(db, self._indexer.version, self._indexer.since):
@@ -146,7 +162,7 @@ class IndexFollower(Follower[Index]):
             except DamagedSnapshot as error:
                 log.warning("Rebuilding the index, since its snapshot %s.", error)
             else:
-                self.has_snapshot = True
+                self.snapshot_revision = revision
                 return index, revision
         return self._indexer.empty(), 0
 

@@ -61,7 +61,7 @@ class OwnIndexes:
         identity = _identity(catalogue, name)
         with self._lock:
             if identity not in self._live:
-                snapshots = Snapshots(self._folder / _folder_name(name), self._database)
+                snapshots = Snapshots(self._folder / _folder_name(name), self._database, self._jobs.stopping)
                 self._live[identity] = OwnIndexer(descriptor, since, self._jobs).live(snapshots)
             return self._live[identity]
 

@@ -2,38 +2,25 @@
 
 import secrets
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+import threading
+from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
 from sqlalchemy import Connection
 
+from app.services.indexes.build_lock import BuildLock
 from app.store import revisions
 from app.store.database import Database
 from app.store.disk import disk_errors
-
-LOCK_WAIT_SECONDS = 2
 
 
 class Snapshots:
     """Each is a folder named VERSION.TOKEN. The database knows which revision a token stands for."""
 
-    def __init__(self, folder: Path, database: Database) -> None:
+    def __init__(self, folder: Path, database: Database, stopping: threading.Event) -> None:
         self.folder = folder
         self.database = database
-        self._lock = FileLock(folder.with_suffix(".lock"))
-
-    @contextmanager
-    def lock(self) -> Iterator[bool]:
-        """Held while building, so that the workers of one machine build once between them. It is reentrant.
-
-        It says whether it was had. A search may be waiting, and the holder may be a suspended command.
-        """
-        with ExitStack() as stack:
-            with suppress(OSError):  # A timeout is one, and so is a disk that has no room for the lock.
-                stack.enter_context(self._lock.acquire(LOCK_WAIT_SECONDS))
-            yield self._lock.is_locked
+        self.lock = BuildLock(folder, stopping)
 
     def trusted(self, db: Connection, version: str, since: int) -> list[tuple[int, Path]]:
         """Those of this version and of this database's own history, newest first, with their revisions."""
@@ -62,5 +49,6 @@ class Snapshots:
     def clear(self, keep: str | None = None) -> None:
         """Remove every snapshot whose name does not match the pattern `keep`."""
         for path in self.folder.glob("*"):
-            if keep is None or not path.match(keep):
+            may_be_in_the_making = path.match("draft.*") and not self.lock.is_held
+            if not may_be_in_the_making and (keep is None or not path.match(keep)):
                 shutil.rmtree(path, ignore_errors=True)

@@ -11,6 +11,7 @@ from sqlalchemy import Column, Connection
 
 from app.errors import Problem
 from app.runtime.jobs import Jobs
+from app.services.indexes.follower import changes_since, touched
 from app.services.indexes.live import IndexFollower, LiveIndex
 from app.services.indexes.snapshots import Snapshots
 from app.store import revisions
@@ -57,12 +58,11 @@ class VectorIndexer(ABC):
 
     def write_changed(self, db: Connection, index: Index, changes: Changes, folder: Path) -> None:
         """Write the index with the changes applied, with only a few of their rows in memory at a time."""
-        unchanged = index.without(np.array([*changes.changed, *changes.removed], np.int64))
+        unchanged = index.without(touched(changes))
         unchanged.write(folder, self._layout, self._weights, self._chunks(db, changes.changed))
 
     def is_bulk(self, changes: Changes) -> bool:
-        count, row_bytes = len(changes.changed), 4 * self._layout.width
-        return row_bytes > 0 and (count > MOST_ROWS_IN_MEMORY or count * row_bytes > MOST_BYTES_IN_MEMORY)
+        return not self._fit_in_memory(len(changes.changed))
 
     def apply(self, db: Connection, index: Index, changes: Changes) -> Index:
         if not changes.changed:
@@ -83,6 +83,10 @@ class VectorIndexer(ABC):
         is_slow = index.recent_rows > max(FEW_ROWS, len(index) // 64)
         return is_slow or (tidy and index.stale_rows > 0)
 
+    def can_wait(self, index: Index) -> bool:
+        """Recent rows are floats in memory, which every search scans in full."""
+        return self._fit_in_memory(index.recent_rows)
+
     def agrees(self, db: Connection, index: Index, settled: Ids, unsettled: Ids) -> bool:
         found = 0
         for batch in batches(settled.tolist()):
@@ -93,6 +97,10 @@ class VectorIndexer(ABC):
                 return False
             found += len(ids)
         return found == len(np.setdiff1d(index.ids, unsettled))
+
+    def _fit_in_memory(self, count: int) -> bool:
+        row_bytes = 4 * self._layout.width
+        return not row_bytes or (count <= MOST_ROWS_IN_MEMORY and count * row_bytes <= MOST_BYTES_IN_MEMORY)
 
     def _chunks(self, db: Connection, ids: Sequence[int]) -> Iterator[Chunk]:
         jobs = self._jobs if len(ids) > 2 * FEW_ROWS else Jobs(())
@@ -110,13 +118,13 @@ class _StreamingFollower(IndexFollower[Index]):
         self._vectors = indexer
 
     def changes(self, db: Connection, revision: int) -> Changes:
-        return revisions.since(db, self._vectors.stamp, revision)
+        return changes_since(db, self._vectors.stamp, revision)
 
     def apply(self, db: Connection, value: Index, changes: Changes) -> Index:
         indexer = self._vectors
         if not indexer.is_bulk(changes):
             return indexer.apply(db, value, changes)
-        with self._snapshots.lock():
+        with self._snapshots.lock.held(patient=True):
             revision = revisions.head(db).revision
             value, changes = self._newest(db)  # Another process may have done the work meanwhile.
             if indexer.is_bulk(changes):

@@ -2,6 +2,7 @@
 
 import operator
 import random
+import tracemalloc
 from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
@@ -9,7 +10,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from retrieval.filters import terms
+from retrieval.filters import index as indexes
+from retrieval.filters import terms, writing
 from retrieval.filters.conditions import Condition, value_spans
 from retrieval.filters.index import TermIndex
 from retrieval.filters.values import Place, commonest, descending, terms_by_image
@@ -114,7 +116,10 @@ def check_values(index, images, rng):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_index_agrees_with_plain_references(seed, tmp_path):
+def test_the_index_agrees_with_plain_references(seed, tmp_path, monkeypatch):
+    if seed % 2:  # Everything is then done in pieces, as for a large index.
+        monkeypatch.setattr(indexes, "MOST_BYTES", 3000)
+        monkeypatch.setattr(writing, "PIECE_BYTES", 400)
     rng = random.Random(seed)
     index, images = TermIndex(), {}
     for step in range(80):
@@ -151,3 +156,21 @@ def test_a_damaged_snapshot_is_noticed(tmp_path):
     file.write_bytes(file.read_bytes()[:-1] + b"\x7f")
     with pytest.raises(DamagedSnapshot):
         TermIndex.read(tmp_path)
+
+
+def test_neither_joining_nor_writing_holds_a_large_index_at_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(indexes, "MOST_BYTES", 2**18)
+    monkeypatch.setattr(writing, "PIECE_BYTES", 2**16)
+    rng, index = random.Random(0), TermIndex()
+    for start in range(1, 20_000, 200):
+        texts = {i: rng.randbytes(100).hex() for i in range(start, start + 200)}
+        index = index.updated({i: terms.value_terms(FIELDS[0], [text, "all"]) for i, text in texts.items()})
+    assert max(segment.nbytes for segment in index.segments) <= 2**18
+
+    monkeypatch.setattr(writing, "checksums", lambda _: {})  # They read a megabyte at a time.
+    tracemalloc.start()
+    index.write(tmp_path)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    written = sum(file.stat().st_size for file in tmp_path.iterdir())
+    assert peak < written / 5

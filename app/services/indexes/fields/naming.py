@@ -1,6 +1,7 @@
 """Which fields there are, what requests call them, and the terms that an image has in them."""
 
 import re
+import zlib
 from typing import Any
 
 from app.services.filters import TAKEN_AT
@@ -11,8 +12,10 @@ from retrieval.filters.terms import folded_term, sort_key_term, value_terms
 OWN_FILE_FIELDS = ("name", "width", "height")
 """These stand beside `file` in an image's JSON, where every key sees them."""
 FILE_FIELDS = {name: f"file.{name}" for name in (*OWN_FILE_FIELDS, *FileFacts.__annotations__)}
-BUILT_IN = {name: f"b{name}\0".encode() for name in ("tags", *FILE_FIELDS.values())}
-"""The index's name for each field that is not metadata. No metadata key holds a NUL."""
+BUILT_IN = {name: bytes([number]) for number, name in enumerate(("tags", *FILE_FIELDS.values()))}
+"""The index's name for each field that is not metadata. It is one byte, since each of the field's terms has it."""
+NUMBERING = zlib.crc32(" ".join(BUILT_IN).encode())
+"""It changes if those bytes come to mean other fields."""
 PUBLIC = ("tags", *(FILE_FIELDS[name] for name in (*OWN_FILE_FIELDS, *PUBLIC_FILE_FIELDS)))
 """Those that the read-only key may use."""
 SEARCHED = ("file.name", "file.caption", "file.keywords", "tags")
@@ -23,6 +26,7 @@ WITHOUT_SEPARATORS = str.maketrans("", "", "-T:")
 
 
 def metadata_field(key: str) -> bytes:
+    """No key holds a NUL, so no such name begins another."""
     return f"m{key}\0".encode()
 
 
