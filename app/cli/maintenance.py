@@ -1,13 +1,50 @@
-"""`lookalike backup`, `restore` and `verify`."""
+"""`lookalike backfill`, `backup`, `restore` and `verify`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from app.cli.common import INCOMPLETE, Data, Database, Json
+from app.cli.common import INCOMPLETE, Data, Database, Json, settings_from
 
 MISSING_LISTED = 20
+
+
+def backfill(
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Extract on this Dask cluster.")
+    ] = None,
+    as_json: Json = False,
+    data: Data = None,
+    database: Database = None,
+) -> None:
+    """Compute the features that stored images lack. Safe to interrupt, and to run beside the service."""
+    from app.cli import terminal
+    from app.cli.opening import opened
+    from app.runtime.cluster import cluster_extractor
+    from app.services.maintenance.backfill import backfill_by_command
+    from app.services.maintenance.finishing import finish
+    from app.services.maintenance.starting import declare
+
+    with opened(data, database) as (collection, runtime), ExitStack() as stack:
+        extractor = runtime.extractor
+        if scheduler:
+            extractor = stack.enter_context(cluster_extractor(scheduler, runtime.memory_budget))
+        declare(collection.database, runtime.installed, settings_from(data=data, database=database))
+        for fault in collection.catalogue().plugin_faults:
+            terminal.complain(fault)
+        progress = backfill_by_command(collection, extractor, runtime.jobs)
+        finish(collection, extractor, runtime.jobs, changed=True)
+    counts = {outcome: progress.counts[outcome] for outcome in ("filled", "failed")}
+    if as_json:
+        terminal.print_json(counts | {"failures": progress.failures})
+    else:
+        for failure in progress.failures:
+            terminal.complain(f"{failure['name']}: {failure['reason']}")
+        print(terminal.tally(counts, {}) + ".")
+    if progress.failures:
+        raise typer.Exit(INCOMPLETE)
 
 
 def backup(
@@ -100,4 +137,4 @@ def verify(
         raise typer.Exit(INCOMPLETE)
 
 
-COMMANDS = (backup, restore, verify)
+COMMANDS = (backfill, backup, restore, verify)

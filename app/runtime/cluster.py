@@ -13,11 +13,14 @@ from typing import Any, TypeVar
 from app.errors import Damaged, Problem, Unavailable
 from app.runtime.extraction import Extractor
 from app.settings import Settings
+from features.descriptor import FeatureUnavailable
+from features.registry import BUILT_IN
 from features.semantic import Embedder
 
 Result = TypeVar("Result")
 CONNECT_SECONDS = 15
 WORKER_WAIT_SECONDS = 20
+FEATURE_KEYS = " ".join(feature.key for feature in BUILT_IN)
 
 
 class ClusterLost(Problem):
@@ -72,7 +75,7 @@ class ClusterWorkers:
 
     def perform(self, work: Callable[[], Result]) -> Result:
         with self._dask_errors():
-            task = self._client.submit(work, pure=False)
+            task = self._client.submit(_with_same_features, FEATURE_KEYS, work, pure=False)
             while True:
                 with suppress(TimeoutError):
                     return task.result(timeout=2)  # type: ignore[no-any-return]
@@ -99,6 +102,15 @@ class ClusterWorkers:
                 "and run this again."
             )
             raise self._trouble from error
+
+
+def _with_same_features(senders_keys: str, work: Callable[[], Result]) -> Result:
+    """It runs on a worker. Code of another version would give other values, under the sender's version."""
+    if senders_keys != FEATURE_KEYS:
+        raise FeatureUnavailable(
+            "A worker has another version of Lookalike. Install this one on every worker, and restart them."
+        )
+    return work()
 
 
 @cache

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Select, delete, exists, func, insert, literal, select, update
+from sqlalchemy import Connection, Select, bindparam, delete, exists, func, insert, literal, select, update
 
 from app.store.database import upsert
 from app.store.tables.columns import Moment, now
@@ -13,6 +13,7 @@ from app.store.tables.images import images
 
 RETRY_AFTER = timedelta(hours=1)
 _HAS_FAILED = gaps.c.failure.is_not(None)
+_CLOSE = delete(gaps).where(gaps.c.image_id == bindparam("id"), gaps.c.feature == bindparam("name"))
 
 
 class Failure(NamedTuple):
@@ -51,7 +52,13 @@ def open_for_image(db: Connection, image_id: int, failures: Mapping[str, str | N
 
 
 def close(db: Connection, image_id: int, names: Collection[str]) -> None:
-    db.execute(delete(gaps).where(gaps.c.image_id == image_id, gaps.c.feature.in_(names)))
+    close_many(db, {image_id: names})
+
+
+def close_many(db: Connection, names_by_id: Mapping[int, Collection[str]]) -> None:
+    rows = [{"id": image_id, "name": name} for image_id, names in names_by_id.items() for name in names]
+    if rows:
+        db.execute(_CLOSE, rows)
 
 
 def of_images(db: Connection, ids: Sequence[int]) -> set[tuple[int, str]]:

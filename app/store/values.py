@@ -31,8 +31,13 @@ def read(db: Connection, ids: Sequence[int], versions: Mapping[str, str]) -> Ite
 
 def put(db: Connection, image_id: int, values: Values) -> None:
     """Store the values, in place of any others of the same features."""
+    put_many(db, {image_id: values})
+
+
+def put_many(db: Connection, values_by_id: Mapping[int, Values]) -> None:
     rows = [
         {"image_id": image_id, "feature": name, "version": version, "data": data}
+        for image_id, values in values_by_id.items()
         for name, (version, data) in values.items()
     ]
     if rows:
@@ -41,12 +46,7 @@ def put(db: Connection, image_id: int, values: Values) -> None:
 
 def put_feature(db: Connection, name: str, version: str, data: Mapping[int, bytes]) -> None:
     """Store one feature's values, which are given by image id."""
-    rows = [
-        {"image_id": image_id, "feature": name, "version": version, "data": each}
-        for image_id, each in data.items()
-    ]
-    if rows:
-        db.execute(upsert(db, feature_values), rows)
+    put_many(db, {image_id: {name: (version, each)} for image_id, each in data.items()})
 
 
 def images_with(db: Connection, name: str) -> Sequence[int]:

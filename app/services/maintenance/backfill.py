@@ -1,99 +1,106 @@
 """Filling the gaps in images' features from their files, while searches go on without them."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import TypeVar
 
-from app.errors import Damaged, OriginalMissing, TooLarge, Unsupported
+from app.errors import Conflict
 from app.runtime.extraction import Extractor
-from app.runtime.jobs import Jobs, in_parallel
+from app.runtime.jobs import Job, Jobs, Progress, in_parallel
+from app.services.catalogue.catalogue import Catalogue
 from app.services.collection import Change, Collection
-from app.services.images import storing
+from app.services.indexes.backfilling import COMMAND_LOCK, WORK_LOCK, is_left_to_a_command
+from app.services.maintenance.filling import Attempt, attempt, store
 from app.services.recorded_jobs import recorded
-from app.store import catalogue, gaps, images, thumbnails, values
-from app.store.images import Image
+from app.store import catalogue, gaps
+from app.store.backend import Locked
 from features.descriptor import Feature
-from features.extract import Description
 
-Failure = tuple[str, str]
-"""An image's name, and the reason."""
+Item = TypeVar("Item")
+BATCH, BATCH_SECONDS = 200, 1
+"""Attempts are committed together once there are so many, or once they have taken so long."""
+COMMAND_LOCK_WAIT_SECONDS = 2
+
+
+class _HandedOver(Exception):
+    """A command wants to carry on the work."""
 
 
 def backfill(collection: Collection, extractor: Extractor, jobs: Jobs) -> None:
-    """Do what is due, for the features that this process has. A kill loses only the images in flight."""
+    """Do what is due for the features that this process has, unless another process is at it."""
+    database, current = collection.database, collection.catalogue()
+    with database.reading() as db:
+        if not _filling(current) and not gaps.any_due(db, [feature.name for feature in current.computed]):
+            return
+    if is_left_to_a_command(database):
+        return
+    with suppress(_HandedOver):
+        with database.try_lock(WORK_LOCK) as held:
+            if not held:
+                return
+            _fill_gaps(collection, extractor, jobs, gives_way=True)
+        collection.maintain_indexes()  # Snapshots have been waiting for the lock's release.
+
+
+def backfill_by_command(collection: Collection, extractor: Extractor, jobs: Jobs) -> Progress:
+    """Take the work over from any service, and try earlier failures again too."""
+    database = collection.database
+    with ExitStack() as locks:
+        try:
+            locks.enter_context(database.lock(COMMAND_LOCK, wait=COMMAND_LOCK_WAIT_SECONDS))
+        except Locked:
+            raise Conflict("Another `lookalike backfill` is running. Let it finish, or stop it.") from None
+        locks.enter_context(database.lock(WORK_LOCK))
+        with database.writing() as db:
+            gaps.retry_now(db)
+        return _fill_gaps(collection, extractor, jobs, gives_way=False)
+
+
+def _fill_gaps(collection: Collection, extractor: Extractor, jobs: Jobs, *, gives_way: bool) -> Progress:
+    """A kill loses only the batch in flight."""
     current = collection.catalogue()
-    names = [feature.name for feature in current.computed]
-    filling = [feature for feature in current.computed if not current.is_ready(feature.name)]
+    filling = _filling(current)
     with collection.database.reading() as db:
-        if not filling and not gaps.any_due(db, names):
-            return
-    with collection.database.try_lock("backfill") as held:
-        if not held:
-            return
-        with collection.database.reading() as db:
-            ids = gaps.due_images(db, names)
-
-        def fill(image_id: int) -> Failure | None:
-            return _fill(collection, extractor, image_id, current.computed)
-
-        subject = ", ".join(feature.name for feature in filling) or "missing values"
-        with recorded(jobs, collection.database).run("backfill", subject, len(ids)) as job:
-            # There is one feeder for each core, and not two, so that an upload never waits behind a long queue.
-            for failure in in_parallel(fill, ids, extractor.feeders // 2):
-                if failure:
-                    job.fail(*failure)
-                job.advance("failed" if failure else "filled")
-            if filling:
-                with collection.changing() as change:
-                    _mark_ready(change, filling)
-                collection.maintain_indexes()
+        ids = gaps.due_images(db, [feature.name for feature in current.computed])
+    subject = ", ".join(feature.name for feature in filling) or "missing values"
+    attempts = in_parallel(partial(attempt, collection, extractor, current.computed), ids, extractor.feeders)
+    with recorded(jobs, collection.database).run("backfill", subject, len(ids)) as job:
+        for batch in _batches(attempts):
+            with collection.changing() as change:
+                store(change, [each for each in batch if each])
+            _count(job, batch)
+            if gives_way and is_left_to_a_command(collection.database):
+                raise _HandedOver
+        if filling:
+            with collection.changing() as change:
+                _mark_ready(change, filling)
+    return job.progress
 
 
-def _fill(
-    collection: Collection, extractor: Extractor, image_id: int, computed: Sequence[Feature]
-) -> Failure | None:
-    with collection.database.reading() as db:
-        image = images.by_ids(db, [image_id]).get(image_id)
-        open_gaps = gaps.of_images(db, [image_id])
-        thumbnail = thumbnails.find(db, image_id)
-    lacking = [feature for feature in computed if (image_id, feature.name) in open_gaps]
-    if image is None or not lacking:
-        return None
+def _filling(current: Catalogue) -> list[Feature]:
+    return [feature for feature in current.computed if not current.is_ready(feature.name)]
 
-    description = None
-    try:
-        data = collection.files.read(image)
-        description = extractor.describe(data, lacking)
-        if _was_misread(image, thumbnail, description):
-            description = extractor.describe(data, computed)
-        failures = description.failures
-    except (OriginalMissing, Unsupported, Damaged, TooLarge) as problem:
-        failures = {feature.name: str(problem) for feature in lacking}
 
-    with collection.changing() as change:
-        current = images.by_ids(change.db, [image_id]).get(image_id)
-        if current is None or current.sha256 != image.sha256:
-            return None  # It was deleted, or given a new picture with all its values.
-        if description and _was_misread(image, thumbnail, description):
-            storing.read_again(change, current, description)
+def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    batch, deadline = [], time.monotonic() + BATCH_SECONDS
+    for item in items:
+        batch.append(item)
+        if len(batch) == BATCH or time.monotonic() > deadline:
+            yield batch
+            batch, deadline = [], time.monotonic() + BATCH_SECONDS
+    if batch:
+        yield batch
+
+
+def _count(job: Job, attempts: Sequence[Attempt | None]) -> None:
+    for each in attempts:
+        if each and each.failures:
+            job.fail(each.image.name, min(each.failures.values()))
+            job.advance("failed")
         else:
-            _record(change, image_id, description, failures)
-    return (image.name, min(failures.values())) if failures else None
-
-
-def _was_misread(image: Image, thumbnail: bytes | None, description: Description) -> bool:
-    """Whether the file now decodes to another picture than the one that the stored values describe."""
-    stored = image.media_type, image.width, image.height, thumbnail
-    return stored != (description.media_type, description.width, description.height, description.thumbnail)
-
-
-def _record(change: Change, image_id: int, description: Description | None, failures: dict[str, str]) -> None:
-    gaps.open_for_image(change.db, image_id, failures)
-    if description:
-        filled = storing.current_values(change, description)
-        values.put(change.db, image_id, filled)
-        gaps.close(change.db, image_id, filled)
-        # An index reads a feature only once it is ready, and then reads it for all images at once.
-        for_indexes = any(change.catalogue.is_ready(name) for name in filled)
-        images.stamp(change.db, [image_id], change.revision, for_indexes=for_indexes)
+            job.advance("filled")
 
 
 def _mark_ready(change: Change, filled: Sequence[Feature]) -> None:
