@@ -9,6 +9,7 @@ from features.decode import depths
 from features.decode.colour_spaces import ColourSpace
 from features.decode.containers.boxes import boxes, find_box
 from features.decode.containers.jpeg_xl_header import ALPHA, read_header
+from features.decode.containers.libjxl import count_frames, read_profile
 from features.decode.frames import first_showing
 from features.decode.geometry import EXIF_ORIENTATIONS
 from features.decode.readers.jpeg import JpegReader
@@ -51,6 +52,8 @@ class JpegXlReader(Reader):
             jpeg = JpegReader(bytes(imagecodecs.jpegxl_decode_jpeg(self.data, numthreads=1)))
             self.colours = jpeg.colours
             return jpeg.load(reduction)
+        if self.header.colours is None and not self.header.is_xyb:
+            self.colours = read_profile(bytes(self.codestream))
         return first_showing(self._frames()) if self.header.is_animated else next(self._frames())
 
     def _frames(self) -> Iterator[Image.Image]:
@@ -61,7 +64,11 @@ class JpegXlReader(Reader):
         mode = ("L" if self.header.is_grey else "RGB") + (
             "A" if self.header.extra_channels[:1] == (ALPHA,) else ""
         )
-        for number in range(MAX_FRAMES):
+        # For a frame past the last, imagecodecs raises nothing, and returns memory that it never filled.
+        count = count_frames(codestream, MAX_FRAMES) if self.header.is_animated else 1
+        if not count:
+            raise ValueError("it has no frame")
+        for number in range(count):
             samples = imagecodecs.jpegxl_decode(codestream, number, keeporientation=True, numthreads=1)
             if samples.shape[:2] != (height, width):  # Grey with several extra channels comes in planes.
                 samples = np.moveaxis(samples, 0, -1)

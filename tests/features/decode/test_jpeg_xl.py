@@ -5,10 +5,12 @@ from PIL import Image
 
 from features.decode import colour_spaces, decode
 from features.decode.containers.jpeg_xl_header import read_header
+from features.decode.readers.jpeg_xl import JpegXlReader
 from tests.features.decode.sample_files import (
     DISPLAY_P3,
     difference,
     encode,
+    in_profile,
     jpeg_xl,
     linear,
     profile_with,
@@ -48,6 +50,28 @@ def test_a_packed_jpeg_is_that_jpeg():
     picture = decode(bytes(imagecodecs.jpegxl_encode_jpeg(jpeg)))
     assert (picture.width, picture.height, picture.media_type) == (64, 96, "image/jxl")
     assert np.array_equal(picture.rgb, decode(jpeg).rgb)
+
+
+def test_samples_in_a_profile_become_srgb():
+    """The codec's bindings write a profile only for a packed JPEG, whose codestream is a file by itself."""
+    wide = profile_with(DISPLAY_P3)
+    jpeg = encode(in_profile(scene(), wide), "JPEG", quality=100, subsampling=0, icc_profile=wide)
+    bare = bytes(JpegXlReader(bytes(imagecodecs.jpegxl_encode_jpeg(jpeg))).codestream)
+    assert difference(imagecodecs.jpegxl_decode(bare), scene()) > 5
+    assert difference(decode(bare).rgb, scene()) < 1.5
+
+
+@pytest.mark.parametrize("count", [2, 5])
+def test_no_frame_past_the_last_is_asked_for(count, monkeypatch):
+    asked, jpegxl_decode = [], imagecodecs.jpegxl_decode
+
+    def noted(data, number, **options):
+        asked.append(number)
+        return jpegxl_decode(data, number, **options)
+
+    monkeypatch.setattr(imagecodecs, "jpegxl_decode", noted)
+    assert (decode(jpeg_xl(np.full((count, 64, 96, 3), 255, np.uint8))).rgb == 255).all()
+    assert asked == list(range(count))
 
 
 def test_a_header_states_hdr():
