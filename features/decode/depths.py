@@ -1,4 +1,8 @@
-"""Samples of more than 8 bits. Files seldom state their range, so it is judged from the samples."""
+"""Samples of more than 8 bits.
+
+Instruments write 10, 12 or 14 bits into a 16-bit file and do not say so. Such data is stretched, or it would be
+black. A picture that is merely dark must stay dark, and is known by its colour profile or by its samples.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -12,17 +16,32 @@ from features.decode.colour_spaces import srgb_encoded
 
 SAMPLES_AT_ONCE = 2**18
 DEEP_GREY = ("I;16", "I;16L", "I;16B", "I;16N", "I", "F")
-WHITE_LEVELS = (2**8 - 1, 2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1)
+FULL_WHITE = 2**16 - 1
+WHITE_LEVELS = (2**8 - 1, 2**10 - 1, 2**12 - 1, 2**14 - 1, FULL_WHITE)
+DEEPEST_COLOUR_DATA = 2**12 - 1
+"""Instruments that write 14 bits see no colour, so a colour picture above this level is a dark one of 16 bits."""
 OTHER_BYTE = {"RGB;16B": "RGB;16L", "RGB;16L": "RGB;16B", "RGB;16N": "RGB;16B"}
 
 
-def sample_range(parts: Iterable[Image.Image | NDArray[Any]]) -> tuple[float, float]:
+def sample_range(
+    parts: Iterable[Image.Image | NDArray[Any]], *, is_colour: bool = False
+) -> tuple[float, float]:
     """The samples that stand for black and white in a deep picture, given its tiles or its channels."""
     low = high = 0.0
+    is_widened = is_integer = True
     for part in parts:
         samples = np.nan_to_num(np.asarray(part), posinf=0, neginf=0)
         low, high = min(low, float(samples.min())), max(high, float(samples.max()))
+        is_integer = samples.dtype.kind != "f"
+        is_widened = is_widened and is_integer and _is_widened(samples)
+    if is_widened or (is_colour and is_integer and high > DEEPEST_COLOUR_DATA):
+        return low, max(high, FULL_WHITE)
     return low, white_level(high)
+
+
+def _is_widened(samples: NDArray[Any]) -> bool:
+    """Whether the samples were 8-bit ones, each followed by itself or by a zero byte."""
+    return samples.itemsize > 1 and not ((samples % 257).any() and (samples % 256).any())
 
 
 def white_level(brightest: float) -> float:
@@ -62,11 +81,14 @@ def is_deep_colour(file: ImageFile) -> bool:
 def full_range(high: Image.Image, again: ImageFile) -> Image.Image:
     """16-bit RGB as 8-bit. If the high bytes are nearly empty, the file is read again for the low ones."""
     top = max(level % 256 for level, count in enumerate(high.histogram()) if count)
-    if top >= 64:
+    if 256 * top > DEEPEST_COLOUR_DATA:
         return high
     for n, tile in enumerate(again.tile):
         other = OTHER_BYTE[_raw_mode(tile.args)]
         again.tile[n] = tile._replace(args=(other, *tile.args[1:]) if isinstance(tile.args, tuple) else other)
+    is_widened = not (again.getbbox() and ImageChops.difference(again, high).getbbox())
+    if is_widened:
+        return high
     gain = 255 / white_level(256 * top + 255)
     low = again.point(lambda level: level * gain)
     again.close()

@@ -41,7 +41,7 @@ def decode(data: bytes, region: Region | None = None, side: int | None = None) -
         reader = _open(data, format)
         image = reader.load(_spare_resolution(reader, region, side))
         stored = reader.orientation.stored(region or WHOLE)
-        small = reduced(image, pixel_box(stored, image.size), side or REDUCED_SIDE)
+        small = reduced(image, pixel_box(stored, image.size), side or REDUCED_SIDE, reader.white)
         if side:
             size = fitted(pixel_box(stored, reader.size), side)
             if max(size) > max(small.size):  # The preview in a RAW file can be smaller than what is asked.

@@ -11,10 +11,11 @@ from features.decode.geometry import Box
 TILE_SIDE = 512
 
 
-def reduced(image: Image.Image, box: Box, least_side: int) -> Image.Image:
+def reduced(image: Image.Image, box: Box, least_side: int, white: int | None = None) -> Image.Image:
     """The box in a blendable mode, with a longer side of less than twice `least_side`.
 
     Modes that must be converted first are taken tile by tile, so that no full-size copy is made.
+    Deep grey is judged by its samples, unless the level of `white` is given.
     """
     left, top, right, bottom = box
     factor = max(1, max(right - left, bottom - top) // least_side)
@@ -23,7 +24,8 @@ def reduced(image: Image.Image, box: Box, least_side: int) -> Image.Image:
     side = factor * math.ceil(TILE_SIDE / factor)
     levels = None
     if image.mode in depths.DEEP_GREY:
-        levels = depths.sample_range(map(image.crop, _tiles((0, 0, *image.size), side)))
+        tiles = map(image.crop, _tiles((0, 0, *image.size), side))
+        levels = (0, white) if white else depths.sample_range(tiles)
     small = None
     for tile in _tiles(box, side):
         part = image.crop(tile)

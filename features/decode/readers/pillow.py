@@ -55,7 +55,7 @@ class PillowReader(Reader):
     def load_frame(self) -> Image.Image:
         is_deep_colour = depths.is_deep_colour(self.file) and self.file.tell() == 0
         self.file.load()
-        return depths.full_range(self.file, self.open()) if is_deep_colour else self.file
+        return depths.full_range(self.file, self.open()) if is_deep_colour and not self.white else self.file
 
     def _frames(self) -> Iterator[Image.Image]:
         most_pixels = LARGEST_LATER_FRAME * self.pixels_held()

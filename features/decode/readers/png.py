@@ -2,7 +2,7 @@
 
 from PIL.PngImagePlugin import PngImageFile
 
-from features.decode import colour_spaces
+from features.decode import colour_spaces, depths
 from features.decode.containers.png_chunks import SIGNATURE_SIZE, chunks, inflated
 from features.decode.geometry import exif_orientation
 from features.decode.readers.pillow import PillowReader
@@ -32,3 +32,5 @@ class PngReader(PillowReader):
         elif b"iCCP" in described:
             _name, _, method_and_profile = described[b"iCCP"].partition(b"\0")
             self.colours = inflated(method_and_profile[1:])
+        if self.colours:
+            self.white = depths.FULL_WHITE

@@ -16,6 +16,8 @@ class Reader(ABC):
     orientation: Orientation = UPRIGHT
     colours: Colours = None
     """How to take the samples that `load` returns."""
+    white: int | None = None
+    """The level of white in deep samples, if the file settles it."""
 
     def has_frames(self) -> bool:
         """Whether the file is an animation, or has several pages."""

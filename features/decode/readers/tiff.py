@@ -8,6 +8,7 @@ from PIL.ExifTags import Base as Tag
 from PIL.ImageFile import ImageFile
 from PIL.TiffImagePlugin import TiffImageFile
 
+from features.decode import depths
 from features.decode.containers.tiff_tags import Directory, directory, numbers
 from features.decode.readers.pillow import PillowReader
 from features.decode.readers.reader import Reader
@@ -47,6 +48,12 @@ class TiffReader(PillowReader):
     plugin = TiffImageFile
     copies = 4
     file: TiffImageFile
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        if self.colours and self.file.tag_v2.get(Tag.BitsPerSample, (1,))[0] == 16:
+            is_signed = self.file.mode == "I"
+            self.white = None if is_signed else depths.FULL_WHITE
 
     def open(self) -> ImageFile:
         file = super().open()

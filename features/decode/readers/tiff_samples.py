@@ -49,8 +49,9 @@ class SampleReader(Reader):
         colours, extras = planes[: len(mode)], planes[len(mode) :]
 
         full_scale = 1 if samples.dtype.kind == "f" else 2**page.bitspersample - 1
-        is_range_known = page.bitspersample <= 8 or mode == "CMYK"
-        levels = (0, full_scale) if is_range_known else depths.sample_range(colours)
+        is_for_display = bool(self.colours) and samples.dtype == np.uint16
+        is_range_known = page.bitspersample <= 8 or mode == "CMYK" or is_for_display
+        levels = (0, full_scale) if is_range_known else depths.sample_range(colours, is_colour=mode == "RGB")
         bands = [depths.eight_bit_band(plane, *levels) for plane in colours]
         if page.photometric == WHITE_IS_ZERO:
             bands = [ImageChops.invert(bands[0])]

@@ -1,7 +1,9 @@
+import zlib
+
 import cv2
 import numpy as np
 import pytest
-from PIL import ExifTags, Image, ImageDraw, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageDraw, ImageOps
 
 from features.decode import Region, decode
 from tests.features.decode.sample_files import (
@@ -15,6 +17,7 @@ from tests.features.decode.sample_files import (
     profile,
     profile_with,
     scene,
+    tiff,
 )
 
 STORED_AS = {
@@ -119,6 +122,7 @@ def test_opaque_rgba_equals_rgb(size):
     ("dtype", "white", "format"),
     [
         ("<u2", 65535, "PNG"),
+        ("<u2", 16383, "PNG"),
         ("<u2", 4095, "PNG"),
         (">u2", 4095, "TIFF"),
         ("<u2", 1023, "TIFF"),
@@ -144,6 +148,32 @@ def test_odd_floats_are_stretched_and_finite():
 def test_deep_colour_equals_its_8_bit_copy(extension, white):
     deep = (np.asarray(scene())[..., ::-1] * (white / 255)).astype(np.uint16)
     assert difference(decode(cv2.imencode(extension, deep)[1].tobytes()).rgb, scene()) < 1.5
+
+
+def deep_file(samples, kind, profile=None):
+    if kind == "PNG":
+        data = cv2.imencode(".png", samples if samples.ndim == 2 else samples[..., ::-1])[1].tobytes()
+        chunk = png_chunk(b"iCCP", b"icc\0\0" + zlib.compress(profile)) if profile else b""
+        return data[:33] + chunk + data[33:]
+    if kind == "planar TIFF":
+        return tiff(samples.transpose(2, 0, 1), photometric="rgb", iccprofile=profile)
+    return tiff(samples, iccprofile=profile)
+
+
+@pytest.mark.parametrize(
+    ("mode", "kind"), [("L", "PNG"), ("L", "TIFF"), ("RGB", "PNG"), ("RGB", "TIFF"), ("RGB", "planar TIFF")]
+)
+@pytest.mark.parametrize("brightest", [12, 60])
+def test_a_dark_picture_of_16_bits_stays_dark(mode, kind, brightest):
+    dark = scene().convert(mode).point(lambda level: level * brightest // 255)
+    levels = np.asarray(dark, np.uint16)
+    fine = levels * 256 + np.random.default_rng(0).integers(0, 128, levels.shape, np.uint16)
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    files = [deep_file(levels * 257, kind), deep_file(levels * 256, kind), deep_file(fine, kind, srgb)]
+    if mode == "RGB" and brightest > 15:
+        files.append(deep_file(fine, kind))
+    for data in files:
+        assert difference(decode(data).rgb, dark.convert("RGB")) < 1
 
 
 def test_cmyk_ycck_and_lab():
