@@ -52,6 +52,8 @@ class Events:
             was_complete, self.is_complete = self.is_complete, True
             self._folders = folders
             self._start("all", folders)
+            if self.is_complete:
+                self._watch_new_folders(scope)
             if was_complete and not self.is_complete:
                 log.warning(
                     "Not every folder can be watched, so changes are found by scanning. "
@@ -85,17 +87,20 @@ class Events:
         if WATCHES_TREES or not any(path in self._folders or as_path(path).is_dir() for path in starts):
             return
         self._folders = {folder for folder in self._folders if not lies_in(folder, starts)}
-        # A subfolder may be made between the listing of a folder and the start of its watch.
+        was_complete = self.is_complete
+        self._watch_new_folders(changed)
+        if was_complete and not self.is_complete:
+            raise ChangesLost
+
+    def _watch_new_folders(self, scope: Scope) -> None:
+        """It lists again and again, as a subfolder may be made between a listing and the start of its watch."""
         for _ in range(5):
-            new = _folders_in(changed) - self._folders
+            new = _folders_in(scope) - self._folders
             if not new:
                 return
             self._folders |= new
             self._recent_folders = (self._recent_folders & self._folders) | new
-            was_complete = self.is_complete
             self._start("recent", self._recent_folders)
-            if was_complete and not self.is_complete:
-                raise ChangesLost
 
     def _start(self, role: str, folders: Iterable[bytes]) -> None:
         """The former watch is heard out once the new one runs, so that nothing falls between them."""

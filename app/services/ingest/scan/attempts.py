@@ -72,7 +72,9 @@ def _attempt(intake: Intake, reading: Reading) -> Result:
     except (Unsupported, Damaged, TooLarge) as problem:
         refusal = files.refusal(found, problem)
         if refusal.reason and files.may_be_incomplete(found, options.watched_since_ns):
-            return Postponed(files.STALL_SECONDS) if options.is_service else UNFINISHED
+            # Its completion may send no event, as on a share. The looks at it are ever further apart.
+            pause = min(max(age, files.SETTLING_SECONDS), files.STALL_SECONDS)
+            return Postponed(pause) if options.is_service else UNFINISHED
         return refusal
 
 

@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 import watchfiles
 
-from app.services.ingest import keeper, watching
+from app.services.ingest import events, keeper, watching
 from app.services.ingest.scan import finding, reading
 from app.settings import Settings
 from tests.support import servers
@@ -72,6 +72,31 @@ def test_a_transfer_that_pauses_is_never_called_damaged(sqlite_settings, root, d
         (root / "4.jpg").write_bytes(photo(4))
         until(service, "1.jpg", "2.jpg", "3.jpg", "4.jpg")
         assert not any(job["failures"] for job in service.call("GET", "/status")["jobs"])
+
+
+def test_a_folder_that_is_made_just_as_the_watch_starts_is_watched(sqlite_settings, root, monkeypatch):
+    watch = watchfiles.watch
+
+    def too_late(*paths, **options):
+        (root / "new").mkdir(exist_ok=True)
+        return watch(*paths, **options)
+
+    monkeypatch.setattr(watchfiles, "watch", too_late)
+    with serving(sqlite_settings, root) as service:
+        until(service, "1.jpg", "2.jpg", "3.jpg")
+        put(root, {"new/4.jpg": 4})
+        until(service, "1.jpg", "2.jpg", "3.jpg", "new/4.jpg")
+
+
+def test_a_transfer_that_ends_without_an_event_is_looked_at_again(sqlite_settings, root, monkeypatch):
+    monkeypatch.setattr(events.Events, "changes", lambda *_: set())
+    monkeypatch.setattr(reading, "STALL_SECONDS", 3600)
+    with serving(sqlite_settings, root) as service:
+        until(service, "1.jpg", "2.jpg", "3.jpg")
+        (root / "4.jpg").write_bytes(photo(4)[:900])
+        assert service.call("POST", "/folders/1/scan")["failures"] == []
+        (root / "4.jpg").write_bytes(photo(4))
+        until(service, "1.jpg", "2.jpg", "3.jpg", "4.jpg")
 
 
 def test_a_plain_serve_remembers_and_takes_up_a_drive_that_is_mounted_later(settings, root, tmp_path):
