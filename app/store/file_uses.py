@@ -6,6 +6,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from app.store.database import batches, upsert
 from app.store.tables.collection import discarded_files
+from app.store.tables.feeds import feed_entries
 from app.store.tables.files import store_mark
 from app.store.tables.folders import sources
 from app.store.tables.images import images
@@ -41,9 +42,11 @@ def settle(db: Connection, names: Sequence[str]) -> None:
 
 
 def want_again(db: Connection, image_ids: Sequence[int]) -> None:
-    """Make the next `add` take these images' sources for changed, and so copy them into the store again."""
+    """Make the next `add` or `sync` take these images' files for changed, and so copy them into the store again."""
     for batch in batches(image_ids):
         db.execute(update(sources).where(sources.c.image_id.in_(batch)).values(modified_ns=0))
+        hashes = select(images.c.sha256).where(images.c.id.in_(batch))
+        db.execute(update(feed_entries).where(feed_entries.c.sha256.in_(hashes)).values(modified_ns=0))
 
 
 def mark(db: Connection) -> str | None:

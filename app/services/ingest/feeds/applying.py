@@ -20,6 +20,7 @@ from app.services.ingest.feeds.finding import images_with_keys
 from app.services.ingest.feeds.pictures import read_picture
 from app.services.ingest.feeds.planning import Step
 from app.services.ingest.feeds.rows import Refusal, Row
+from app.services.ingest.mending import store_again
 from app.store import feeds, images
 from app.store.feeds import Entry, Labels
 from app.store.images import Image
@@ -43,6 +44,8 @@ class Applier:
             step = step._replace(sha256=hashlib.sha256(data).hexdigest())
             with self.collection.database.reading() as db:
                 image, entry = self._current(db, [step.row])[0]
+            if image and image.sha256 == step.sha256 and not (image.in_place or self.dry_run):
+                self._mend(image, data)
             # The entry's hash counts too, or touching a file would undo the user's merge or upload.
             if image and step.sha256 in (image.sha256, entry.sha256):
                 return step
@@ -83,6 +86,10 @@ class Applier:
             else:
                 outcomes.append("unchanged")
         return outcomes, changed, entries
+
+    def _mend(self, image: Image, data: bytes) -> None:
+        if self.collection.files.storage.read(image.sha256) != data:
+            store_again(self.collection, image.id, image.sha256, data)
 
     def _store(self, step: Step, data: bytes) -> Outcome:
         row, collection = step.row, self.collection

@@ -6,17 +6,20 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pydantic import ValidationError
-from sqlalchemy import Connection
+from sqlalchemy import Connection, case
 
 from app.errors import Conflict, NotFound, Problem, invalid_input
 from app.runtime.jobs import Job
+from app.services.collection import Collection
 from app.services.images.details import Details
 from app.services.ingest.feeds import labels
 from app.services.ingest.feeds.finding import labels_with_keys
 from app.services.ingest.feeds.pictures import PictureFile, locate
 from app.services.ingest.feeds.rows import Feed, Row
-from app.store import feeds
+from app.services.ingest.mending import lost_among
+from app.store import feeds, images
 from app.store.feeds import Brief, Labels
+from app.store.tables.images import images as image_table
 
 
 class Step(NamedTuple):
@@ -42,18 +45,20 @@ class Plan:
     """How many images in the collection this feed added."""
 
 
-def make_plan(db: Connection, name: str, feed: Feed, folder: bytes, job: Job) -> Plan:
+def make_plan(collection: Collection, db: Connection, name: str, feed: Feed, folder: bytes, job: Job) -> Plan:
     """Rows that turn out to be bad are added to the feed's refusals."""
     entries = feeds.briefs(db, name)
     found = labels_with_keys(db, list(dict.fromkeys([*entries, *(row.key for row in feed.rows)])))
     plan = Plan(unlisted=_unlisted(feed, entries, found))
+    lost = _images_with_lost_files(collection, db, feed, found)
     lines_by_image: dict[int, int] = {}
     for row in feed.rows:
         image = found.get(row.key)
         try:
             if image and lines_by_image.setdefault(image.image_id, row.line) != row.line:
                 raise Conflict(f"Line {lines_by_image[image.image_id]} has this image too. Delete one row.")
-            step = _step(row, image, entries.get(row.key), folder)
+            entry = None if image and image.image_id in lost else entries.get(row.key)
+            step = _step(row, image, entry, folder)
         except Problem as problem:
             feed.refuse(row.line, row.key, str(problem))
             continue
@@ -69,6 +74,21 @@ def make_plan(db: Connection, name: str, feed: Feed, folder: bytes, job: Job) ->
     plan.removals = sum(key in owned and key not in elsewhere for key in plan.unlisted)
     _note_shared_keys(db, name, feed, [key for key in found if key not in entries])
     return plan
+
+
+def _images_with_lost_files(
+    collection: Collection, db: Connection, feed: Feed, found: Mapping[str, Labels]
+) -> set[int]:
+    """Their rows' files are read even if they are unchanged, so that they are copied again."""
+    ids = [found[row.key].image_id for row in feed.rows if row.file and row.key in found]
+    stored_as = dict(images.column(db, case((~image_table.c.in_place, image_table.c.sha256)), ids))
+    lost_hashes = lost_among(collection, {sha256 for sha256 in stored_as.values() if sha256})
+    lost = {image_id for image_id, sha256 in stored_as.items() if sha256 in lost_hashes}
+    if lost:
+        feed.notes.append(
+            f"Stored files that were lost: {len(lost)}. Each is copied again if its row still has that file."
+        )
+    return lost
 
 
 def _unlisted(feed: Feed, entries: Mapping[str, Brief], found: Mapping[str, Labels]) -> list[str]:

@@ -56,7 +56,7 @@ def sync(
             feed = read_feed(path, notation)
             job.progress.total = len(feed.rows) + len(feed.refusals)
             with collection.database.reading() as db:
-                plan = make_plan(db, name, feed, folder_of(path), job)
+                plan = make_plan(collection, db, name, feed, folder_of(path), job)
         job.advance("refused", len(feed.refusals))
         _guard_removals(plan, feed, force=force, dry_run=dry_run)
         job.progress.total += len(plan.unlisted)

@@ -7,12 +7,13 @@ from contextlib import suppress
 
 from app.errors import TooLarge, Unsupported
 from app.services.collection import Collection
+from app.services.ingest.mending import lost_among, store_again
 from app.services.ingest.scan.plan import Plan, Reading
 from app.services.ingest.scan.reading import StillChanging, read
 from app.services.ingest.scan.scope import Scope
 from app.services.ingest.scan.tally import Tally
 from app.services.ingest.walking import Listing
-from app.store import file_uses, gaps, sources
+from app.store import sources
 from app.store.sources import Source
 
 
@@ -34,19 +35,14 @@ def mend_lost_copies(collection: Collection, scope: Scope, listing: Listing, tal
     """Store again those of the listed files that the store has lost."""
     with collection.database.reading() as db:
         copied = [each for each in sources.of_copies_under(db, scope.starts) if each.path in listing.files]
-    storage = collection.files.storage
-    is_stored = set(storage.names()).__contains__ if len(copied) > 1000 else storage.exists
+    lost = set(lost_among(collection, {source.sha256 for source in copied}))
     for source in copied:
-        if is_stored(source.sha256):
+        if source.sha256 not in lost:
             continue
         tally.go_on()
         with suppress(OSError, StillChanging, Unsupported, TooLarge):
             data = read(listing.files[source.path])
             if hashlib.sha256(data).hexdigest() == source.sha256:
-                with collection.files.storing(source.sha256, data), collection.changing() as change:
-                    gaps.retry_now(change.db, [source.image_id or 0])
-                    if not file_uses.used_among(
-                        change.db, [source.sha256]
-                    ):  # Its image was removed meanwhile.
-                        file_uses.discard(change.db, source.sha256)
+                store_again(collection, source.image_id or 0, source.sha256, data)
+                lost.remove(source.sha256)
                 tally.note("mended", 1)

@@ -8,6 +8,7 @@ import pytest
 from app.errors import Conflict
 from app.services.images import merging, removing
 from app.services.ingest.feeds import syncing
+from app.services.maintenance.verify import verify
 from app.store import feeds
 from tests.support.feeds import done, opened_shop
 from tests.support.pictures import photo
@@ -58,6 +59,22 @@ def test_a_file_that_changes_under_its_path(shop):
     os.utime(shop.folder / "2.jpg", (0, 0))
     assert done(shop.sync(A, B)) == {"changed": 1, "unchanged": 1}
     assert shop["a"].sha256 == sha256(9)
+
+
+def test_stored_files_that_were_lost_or_damaged_are_copied_again(settings, tmp_path):
+    with opened_shop(settings, tmp_path / "shop") as shop:
+        shop.sync(A, B, C)
+        before, storage = shop.images(), shop.collection.files.storage
+        storage.remove(sha256(1))
+        assert "lost: 1" in shop.sync(A, B, C, dry_run=True).notes[0]
+        assert storage.read(sha256(1)) is None
+        assert done(shop.sync(A, B, C)) == {"unchanged": 3}
+        assert storage.read(sha256(1)) == photo(1)
+
+        storage.path(sha256(2)).write_bytes(b"rot")
+        verify(shop.collection, shop.runtime.extractor, shop.runtime.jobs, repair=True)
+        assert shop.sync(A, B, C).notes == []
+        assert (storage.read(sha256(2)), shop.images()) == (photo(2), before)
 
 
 def test_a_column_that_changes_its_type(shop):
