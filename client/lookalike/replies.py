@@ -152,6 +152,7 @@ class OfferedModel(TypedDict):
     name: str
     size: int
     reads_words: bool
+    languages: str | None
     download_bytes: int
     milliseconds_per_image: float
     is_cached: bool

@@ -36,6 +36,8 @@ class Model:
     """
     padding: tuple[int, str] = (0, "<pad>")
     """The id and the name of the token that fills a sentence up to `TEXT_TOKENS`."""
+    languages: str | None = None
+    """Those whose words it reads, as a guide to which model to choose."""
     download_bytes: int = 0
     milliseconds_per_image: float = 0
     """On one core of a recent processor, as a guide to which model to choose."""
@@ -58,6 +60,7 @@ SIGLIP = Model(
     side=224,
     merges={6: 64, 7: 36},
     padding=(1, "</s>"),
+    languages="mainly English",
     download_bytes=815_071_677,
     milliseconds_per_image=45,
 )
@@ -74,6 +77,7 @@ SIGLIP2 = Model(
     side=224,
     resampling=Resampling.BILINEAR,
     merges={6: 64, 7: 36},
+    languages="many languages",
     download_bytes=1_535_163_943,
     milliseconds_per_image=45,
 )

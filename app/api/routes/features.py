@@ -62,6 +62,7 @@ class OfferedModel(TypedDict):
     name: str
     size: int
     reads_words: bool
+    languages: str | None
     download_bytes: int
     milliseconds_per_image: float
     is_cached: bool
@@ -124,6 +125,7 @@ def list_models(context: Context) -> Response:
             "name": name,
             "size": model.size,
             "reads_words": model.understands_text,
+            "languages": model.languages,
             "download_bytes": model.download_bytes,
             "milliseconds_per_image": model.milliseconds_per_image,
             "is_cached": context.runtime.installed.has_converted(model),

@@ -28,3 +28,7 @@ export function fileSize(bytes) {
 
 /** Those of the parts that say anything, on one line. */
 export const dotted = (parts) => parts.filter(Boolean).join(" · ");
+
+/** The API's estimate of how many relevant pictures are still unfound. */
+export const stillToFind = (remaining) =>
+  remaining < 0.5 ? "Probably none remain to be found" : `About ${number(Math.round(remaining))} more to find`;

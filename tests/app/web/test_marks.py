@@ -124,3 +124,11 @@ def test_a_full_tray_is_all_in_reach_and_a_double_click_withdraws_one(page, visi
     good.last.dblclick()
     expect(page.get_by_text(re.compile("^29 good"))).to_be_visible()
     expect_round(page, 2)
+
+
+def test_a_search_says_how_many_remain_once_it_has_marks_enough(page, visit, crowd):
+    visit(crowd, "search?id=1")
+    expect(page.get_by_text("Mark a few good or bad")).to_be_visible()
+    taught = crowd.feedback(UNSEEN, query_id=1, relevant=list(range(2, 20)), irrelevant=[2000, 2001, 2002])
+    visit(crowd, f"search?id=1&session={taught['session_id']}")
+    expect(page.get_by_text(f"About {round(taught['remaining']):,} more to find")).to_be_visible()

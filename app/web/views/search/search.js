@@ -1,3 +1,4 @@
+import { stillToFind } from "../../lib/format.js";
 import { plainKey } from "../../lib/keys.js";
 import { href } from "../../lib/route.js";
 import { useService } from "../../lib/service.js";
@@ -65,7 +66,7 @@ function Workspace({ subject, params }) {
       <div class="results">
         <div class="bar">
           <h1>Lookalikes</h1>
-          <p class="quiet">Mark a few good or bad, and it learns what you mean</p>
+          <${Outlook} remaining=${ranking?.remaining} />
           <p class="keys quiet"><kbd>G</kbd> good <kbd>B</kbd> bad <kbd>V</kbd> view <kbd>U</kbd> undo</p>
           <${TagFilter} tag=${tag} />
         </div>
@@ -77,6 +78,11 @@ function Workspace({ subject, params }) {
     </div>
     <${Viewer} params=${params} ...${viewed} />
   `;
+}
+
+function Outlook({ remaining }) {
+  if (typeof remaining === "number") return html`<p class="quiet estimate">${stillToFind(remaining)}</p>`;
+  return html`<p class="quiet">Mark a few good or bad, and it learns what you mean</p>`;
 }
 
 /** The ref of the workspace, whose results start at the top again when the query changes. */

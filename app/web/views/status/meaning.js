@@ -44,7 +44,7 @@ export function Meaning() {
     return html`
       <li key=${model.name}>
         <div>
-          <h3>${model.reads_words ? "By pictures and by words" : "By pictures only"}</h3>
+          <h3>${model.reads_words ? `By pictures and by words (${model.languages})` : "By pictures only"}</h3>
           <p class="quiet">${model.name}</p>
           ${!isOn && html`<p class="quiet">${dotted([download, reading])}</p>`}
         </div>

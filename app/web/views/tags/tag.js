@@ -2,7 +2,7 @@
 
 import { request } from "../../lib/api.js";
 import { change } from "../../lib/changes.js";
-import { number, percent } from "../../lib/format.js";
+import { number, percent, stillToFind } from "../../lib/format.js";
 import { plainKey } from "../../lib/keys.js";
 import { nullIfGone } from "../../lib/problems.js";
 import { useSettled } from "../../lib/resource.js";
@@ -90,7 +90,7 @@ export function Tag({ name, params }) {
 
 function outlook(remaining) {
   if (typeof remaining !== "number") return "Accept or refuse a few, and it estimates how many remain";
-  return remaining < 0.5 ? "Probably none remain to be found" : `About ${number(Math.round(remaining))} more to find`;
+  return stillToFind(remaining);
 }
 
 function Rename({ name, close }) {
