@@ -1,6 +1,6 @@
 """Perceptual grouping of lines into L junctions, U junctions and parallel groups.
 
-Iqbal and Aggarwal's hierarchy; docs/papers.md states each rule.
+Iqbal and Aggarwal's hierarchy; docs/features.md states each rule.
 """
 
 from typing import NamedTuple

@@ -57,9 +57,10 @@ def test_the_readme_reaches_a_first_feedback_round(reader):
 
 def test_the_tutorial_and_the_api_reference(reader):
     reader.follow(page("docs/tutorial.md"))
+    reader.follow(page("docs/filters.md", "Facets"))
     reader.follow(page("docs/api.md"))
     reader.follow(page("docs/own-features.md", "Supply vectors through the API"))
-    reader.follow(page("docs/own-features.md", "Choose a model while serving"))
+    reader.follow(page("docs/semantic.md", "Choose a model while serving"))
 
 
 def test_the_shop(reader):
@@ -73,6 +74,7 @@ def test_the_shop(reader):
     snap = photos["photos/clog-side.jpg"].rotate(8, Image.Resampling.BICUBIC).crop((40, 30, 440, 290))
     save(reader.folder, photos | {"snap.jpg": snap})
     reader.follow(page("docs/recipes.md", "A shop"))
+    reader.follow(page("docs/feeds.md", "Exports"))
 
 
 def test_tracing_reuses(reader):
@@ -110,7 +112,7 @@ def test_the_comparison_of_features(reader):
 
 
 def test_every_setting_command_and_error_is_listed():
-    settings = set(re.findall(r"^\| `LOOKALIKE_(\w+)`", page("docs/settings.md"), re.MULTILINE))
+    settings = set(re.findall(r"^\| `LOOKALIKE_(\w+)`", page("docs/cli.md"), re.MULTILINE))
     assert settings == {name.upper() for name in Settings.model_fields}
     commands = set(re.findall(r"^\| `([a-z]+)", page("docs/cli.md", "Commands"), re.MULTILINE))
     assert commands == {command.callback.__name__ for command in cli.registered_commands}
@@ -146,7 +148,7 @@ def test_every_dependency_has_its_licence_listed():
 
 
 def test_links_between_pages_lead_somewhere():
-    for source in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for source in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
         for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", source.read_text()):
             path = source.parent / target if target else source
             assert path.exists(), (source.name, target)
