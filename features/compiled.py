@@ -1,41 +1,74 @@
 """The one way that a loop is compiled, and where its machine code is cached."""
 
-import ast
 import hashlib
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable, Collection, Iterator
-from functools import cache
+from functools import cache, update_wrapper
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
 import platformdirs
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
-_choosing_folder = threading.Lock()
+_IMPORT = re.compile(r"^(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
+_wrapping = threading.Lock()
 
 
 def compiled(kernel: Kernel, *, fastmath: Collection[str] = ()) -> Kernel:
     """Compile a serial kernel that releases the GIL, so that a thread pool runs it on every core."""
-    jit = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath=set(fastmath) or False)
-    # numba reads its cache folder from a global setting, once, while it wraps the function.
-    with _choosing_folder:
-        configured = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = str(Path(configured or _default_folder()) / _digest(kernel.__module__))
-        try:
-            return cast(Kernel, jit(kernel))
-        finally:
-            numba.config.CACHE_DIR = configured
+    options = {
+        "nogil": True,
+        "error_model": "numpy",
+        "fastmath": set(fastmath) or False,
+        "no_cfunc_wrapper": True,  # No kernel is passed as an argument, so none needs a C entry point.
+    }
+    return cast(Kernel, _Compiled(kernel, options))
 
 
-def _default_folder() -> Path:
-    package = Path(__file__).parent
+class _Compiled:
+    """Stands in for numba's dispatcher, which is made at the first call. A command needs few kernels, or none."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        update_wrapper(self, function)
+        self._function = function
+        self._options = options
+        self._digest = _digest(function.__module__)  # By the first call, the files may have been upgraded.
+        self._dispatcher: Any = None
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return (self._dispatcher or self.dispatcher)(*arguments, **named)
+
+    @property
+    def dispatcher(self) -> Any:
+        from features.machine_code import cached_dispatcher
+
+        with _wrapping:
+            if self._dispatcher is None:
+                folders = [folder / self._digest for folder in _cache_folders()]
+                self._dispatcher = cached_dispatcher(self._function, self._options, folders)
+        return self._dispatcher
+
+    @property
+    def _numba_type_(self) -> Any:
+        """numba asks for this when one kernel calls another."""
+        return self.dispatcher._numba_type_
+
+    def __reduce__(self) -> str:
+        """It travels to a cluster's workers by name, as a function does."""
+        return self._function.__qualname__
+
+
+def _cache_folders() -> list[Path]:
+    """New code is written to the first. A read-only install, such as a Docker image, may bring code of its own."""
+    package, configured = Path(__file__).parent, os.environ.get("NUMBA_CACHE_DIR")
+    own = package / "__pycache__" / "numba"
     if os.access(package, os.W_OK):
-        return package / "__pycache__" / "numba"
-    return platformdirs.user_cache_path("lookalike") / "numba"
+        return [Path(configured or own)]
+    return [Path(configured or platformdirs.user_cache_path("lookalike") / "numba"), own]
 
 
 @cache
@@ -63,13 +96,11 @@ def _source(module: str) -> bytes:
 
 @cache
 def _imports(module: str) -> tuple[str, ...]:
-    return tuple(name for statement in ast.parse(_source(module)).body for name in _names(statement))
+    return tuple(_imported_names(_source(module).decode()))
 
 
-def _names(statement: ast.stmt) -> Iterator[str]:
-    """Every dotted name that an import statement may load as a module."""
-    if isinstance(statement, ast.Import):
-        yield from (alias.name for alias in statement.names)
-    elif isinstance(statement, ast.ImportFrom) and statement.module:
-        yield statement.module
-        yield from (f"{statement.module}.{alias.name}" for alias in statement.names)
+def _imported_names(source: str) -> Iterator[str]:
+    """Every dotted name that the top-level imports may load as a module. Parsing would take far longer."""
+    for package, listed in _IMPORT.findall(source):
+        names = re.findall(r"[\w.]+", listed)
+        yield from [package, *(f"{package}.{name}" for name in names)] if package else names

@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
 from sqlalchemy import Connection, Insert, Table, text
-from sqlalchemy.dialects import postgresql, sqlite
 
 from app.errors import Problem
 from app.store.addresses import parse_address
@@ -104,7 +104,9 @@ def upsert(db: Connection, table: Table) -> Insert:
 
 @cache
 def _upsert(dialect: str, table: Table) -> Insert:
-    statement = (sqlite if dialect == "sqlite" else postgresql).insert(table)
+    statement = import_module(f"sqlalchemy.dialects.{dialect}").insert(
+        table
+    )  # Only the one in use is loaded.
     everything = {column.name: statement.excluded[column.name] for column in table.columns}
     return statement.on_conflict_do_update(index_elements=table.primary_key, set_=everything)  # type: ignore[no-any-return]
 
