@@ -3,6 +3,8 @@ WORKDIR /source
 COPY . .
 RUN python -m venv /opt/lookalike \
  && /opt/lookalike/bin/pip install --no-cache-dir --constraint constraints.txt '.[cluster]'
+# The machine code goes into the package. A processor of another kind compiles its own at its first start.
+RUN /opt/lookalike/bin/python -P -m app.services.maintenance.compiling
 
 FROM python:3.13-slim
 RUN useradd --uid 10001 --create-home lookalike \
@@ -17,7 +19,7 @@ ENV PATH=/opt/lookalike/bin:$PATH \
 USER lookalike
 VOLUME /data /cache
 EXPOSE 8000
-# The first start compiles the kernels, and may download a model.
+# The first start may compile the kernels, and download a model.
 HEALTHCHECK --start-period=10m --interval=15s --timeout=5s \
     CMD ["python", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/health'); exit(c.getresponse().status != 200)"]
 CMD ["lookalike", "serve"]

@@ -8,6 +8,7 @@ from fastapi import FastAPI
 
 from app.api.health import add_probes
 from app.api.plumbing import new_app
+from app.api.rehearsal import rehearse
 from app.api.routes import (
     classifiers,
     duplicates,
@@ -47,14 +48,22 @@ ROUTES = (
 
 
 def create_app(
-    settings: Settings, collection: Collection, runtime: Runtime, served: Sequence[Path] = ()
+    settings: Settings,
+    collection: Collection,
+    runtime: Runtime,
+    served: Sequence[Path] = (),
+    *,
+    rehearsed: bool = False,
 ) -> FastAPI:
     """The application closes the collection and the runtime when it stops. `served` folders are added in place."""
 
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with runtime, collection, background_work(collection, runtime, served):
-            yield
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with runtime, collection:
+            if rehearsed:
+                await rehearse(app, collection)
+            with background_work(collection, runtime, served):
+                yield
 
     app = new_app(settings, lifespan, runtime.extractor.feeders)
     app.state.collection = collection

@@ -20,6 +20,8 @@ log = logging.getLogger("app.requests")
 PROBES = ("/health", "/metrics")
 """Answered under any load, and never the cause of a 503."""
 LOGGED_ONLY_ON_FAILURE = (*PROBES, "/status", "/images/{id}/thumbnail")
+REHEARSED = "lookalike.rehearsed"
+"""A key in the scope of the service's own warm-up requests, which are not logged or counted. No client can set it."""
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 
@@ -42,7 +44,7 @@ class Gate:
         self._requests_in_flight = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        if scope["type"] != "http" or REHEARSED in scope:
             return await self._app(scope, receive, send)
         request = HTTPConnection(scope)
         path = route_path(scope)

@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from app.cli.common import Data, Database, Json, given, settings_from
+from app.cli.process import libraries_are_loaded
 from app.errors import Invalid
 
 
@@ -47,6 +48,7 @@ def evaluate(
     from app.services.images.outputs import checked_output
     from app.services.search.request import Search
 
+    libraries_are_loaded()
     if only_copies:
         if report or not copies:
             raise Invalid(

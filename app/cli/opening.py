@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from app.cli.common import settings_from
+from app.cli.process import libraries_are_loaded
 from app.cli.terminal import progress_bars
 from app.runtime import Runtime
 from app.services.collection import Collection
@@ -15,7 +16,7 @@ LOCK_WAIT_SECONDS = 60
 """A command is more patient than a request, since nothing would send it again."""
 
 Purpose = Literal["use", "restore", "add"]
-"""`use` needs a collection to be there. `add` also enters this install's features in its catalogue."""
+"""`use` needs a collection to be there. `add` also declares this install's features, and compiles them."""
 
 
 @contextmanager
@@ -30,5 +31,9 @@ def opened(
         open_collection(settings, runtime, LOCK_WAIT_SECONDS) as collection,
     ):
         if purpose == "add":
+            from app.services.maintenance.compiling import compile_if_new
+
             declare(collection.database, runtime.installed, settings)
+            compile_if_new(runtime.jobs)
+        libraries_are_loaded()
         yield collection, runtime

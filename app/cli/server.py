@@ -1,13 +1,11 @@
 """Starting the server: its socket, its key and its worker processes."""
 
-import gc
 import logging
 import os
 import resource
 import secrets
 import socket
 import tempfile
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -21,15 +19,15 @@ from uvicorn.supervisors import Multiprocess
 from app import metrics
 from app.api.application import create_app
 from app.api.protocol import SERVER
-from app.cli.process import prepare_process
+from app.cli.process import libraries_are_loaded, prepare_process
+from app.cli.progress_log import ProgressLog
 from app.cli.stopping import stop_on_time
-from app.cli.terminal import printable, tally, title
 from app.errors import Invalid, Unavailable
 from app.logs import start_logging
 from app.runtime import Runtime
-from app.runtime.jobs import Progress
 from app.services.collection import Collection
-from app.services.maintenance.starting import declare, warm_up
+from app.services.maintenance.starting import declare
+from app.services.maintenance.warming import warm_up
 from app.settings import Settings, fits_a_header, is_loopback
 from app.store.disk import replacing
 
@@ -82,9 +80,9 @@ def _warm_app(settings: Settings, folders: Sequence[Path]) -> FastAPI:
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 2**16) if most > 0 else 10_240, most))
     runtime = Runtime(settings, [ProgressLog()])
     collection = Collection(settings, runtime)
-    warm_up(collection, runtime.extractor)
-    app = create_app(settings, collection, runtime, folders)
-    gc.freeze()  # the libraries' million objects would lengthen every full collection
+    warm_up(collection, runtime)
+    app = create_app(settings, collection, runtime, folders, rehearsed=True)
+    libraries_are_loaded()
     return app
 
 
@@ -118,20 +116,3 @@ def _with_key(settings: Settings) -> Settings:
         )
     log.info("Requests need the key that is kept in %s", kept)
     return settings.model_copy(update={"api_key": SecretStr(key)})
-
-
-class ProgressLog:
-    """Logs a job every few seconds, and when it ends."""
-
-    def __init__(self) -> None:
-        self._next_line: dict[str, float] = {}
-
-    def __call__(self, progress: Progress) -> None:
-        if progress.state != "running":
-            self._next_line.pop(progress.id, None)
-            for failure in progress.failures:
-                log.warning("%s: %s", printable(failure["name"]), failure["reason"])
-            log.info("%s: %s. %s", title(progress), progress.state, tally(progress.counts, progress.reasons))
-        elif progress.total and time.monotonic() >= self._next_line.get(progress.id, 0):
-            self._next_line[progress.id] = time.monotonic() + 2
-            log.info("%s: %d of %d", title(progress), progress.done, progress.total)

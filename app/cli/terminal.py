@@ -24,6 +24,7 @@ DOING = {
     "backup": "Writing",
     "restore": "Restoring",
     "verify": "Checking",
+    "compile": "Compiling",
 }
 
 

@@ -25,6 +25,7 @@ Kind = Literal[
     "backup",
     "restore",
     "verify",
+    "compile",
 ]
 State = Literal["running", "done", "stopped"]
 
