@@ -1,6 +1,7 @@
 """An order for rows that puts similar images side by side, so that the scan abandons them together."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from retrieval.compiled import compiled
 from retrieval.metric import Doubles, Floats, Ids
@@ -8,6 +9,8 @@ from retrieval.scan.lanes import BLOCK
 from retrieval.scan.sketch import TILE
 
 AXES = 32
+Points = NDArray[np.int8]
+"""Rows, as their places on the principal axes."""
 
 
 def principal_axes(centred: Doubles) -> Doubles:
@@ -21,7 +24,7 @@ def principal_axes(centred: Doubles) -> Doubles:
     return axes
 
 
-def similar_together(points: Floats, chosen: Ids) -> Ids:
+def similar_together(points: Points, chosen: Ids) -> Ids:
     """Order the chosen points by splitting them in two, again and again, always between tiles or blocks."""
     order = chosen.copy()
     pending = [(0, len(order))]
@@ -40,9 +43,9 @@ def similar_together(points: Floats, chosen: Ids) -> Ids:
     return order
 
 
-def _between_two_means(points: Floats, rows: Ids) -> Floats:
+def _between_two_means(points: Points, rows: Ids) -> Floats:
     """Each row's signed place on the line through two cluster centres, which lie either side of 0."""
-    sample = points[rows[:: 1 + len(rows) // 1024]]
+    sample = points[rows[:: 1 + len(rows) // 1024]].astype(np.float32)
     middle = sample.mean(axis=0)
     centred = sample - middle
     direction = centred[np.einsum("ij,ij->i", centred, centred).argmax()]
@@ -52,7 +55,7 @@ def _between_two_means(points: Floats, rows: Ids) -> Floats:
 
 
 @compiled
-def _along(points: Floats, rows: Ids, middle: Floats, direction: Floats) -> Floats:
+def _along(points: Points, rows: Ids, middle: Floats, direction: Floats) -> Floats:
     """`(points[rows] - middle) @ direction`, with no copy of the points."""
     places = np.empty(len(rows), np.float32)
     for at, row in enumerate(rows):

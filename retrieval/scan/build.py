@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from retrieval.compiled import compiled
 from retrieval.metric import Doubles, Floats, Ids
 from retrieval.outliers import bulk_of, directions, lengths
-from retrieval.scan.arrange import AXES, principal_axes, similar_together
+from retrieval.scan.arrange import principal_axes, similar_together
 from retrieval.scan.sketch import LOW, MEAN, STEP, TILE, VARIANCE
 from retrieval.scan.snapshot import CHECKSUMS, checksums
 from retrieval.scan.spool import Spool
@@ -24,6 +24,8 @@ Chunk = tuple[Ids, Floats]
 """Some images, and their vectors."""
 SAMPLE = 2048
 SURVEYED_AT_ONCE = 256
+WRITTEN_AT_ONCE = 32 << 20
+"""Linux caches a file in huge pages only if it is written in large pieces, and the scan is faster on those."""
 
 
 def write_snapshot(
@@ -43,9 +45,8 @@ def write_snapshot(
         ids, firsts, kinds = _take_in(chunks, spool)
         scale = np.sqrt(weights)
         tiles = _arrange(len(firsts), lambda some: as_points(spool.read(firsts[some])) * scale)
-        _write_tiles(
-            folder, (spool.read(firsts[tile]) for tile in tiles), len(tiles), len(weights), as_points
-        )
+        rows_of_tiles = spool.read_each([firsts[tile] for tile in tiles])
+        _write_tiles(folder, rows_of_tiles, len(tiles), len(weights), as_points)
 
     rows_of_kinds = np.empty(len(firsts), np.int64)
     for number, tile in enumerate(tiles):
@@ -78,13 +79,16 @@ def _arrange(count: int, read: Callable[[Ids], Doubles]) -> list[Ids]:
     sample = read(np.arange(0, count, 1 + count // SAMPLE))
     bulk = bulk_of(sample)
     unit = bulk.radius or 1.0
-    axes = principal_axes((sample[bulk.holds(sample)] - bulk.centre) / unit) / unit
+    usual_sample = (sample[bulk.holds(sample)] - bulk.centre) / unit
+    axes = principal_axes(usual_sample)
+    # The order need only be rough, so a byte for each axis will do. Floats would be a gigabyte for ten million.
+    axes *= 127 / (unit * (np.abs(usual_sample @ axes).max(initial=0) or 1.0))
 
-    points, distances = np.empty((count, min(AXES, len(axes))), np.float32), np.empty(count)
+    points, distances = np.empty((count, axes.shape[1]), np.int8), np.empty(count)
     for rows in _pieces(np.arange(count), SURVEYED_AT_ONCE):
         offsets = read(rows) - bulk.centre
         distances[rows] = lengths(offsets)
-        points[rows] = np.clip(offsets @ axes, -1, 1)
+        points[rows] = np.clip(offsets @ axes, -127, 127).round()
     usual = similar_together(points, np.flatnonzero(distances <= bulk.radius))
     wild = np.flatnonzero(distances > bulk.radius)
     return [*_pieces(usual, TILE), *_pieces(wild[np.argsort(distances[wild])], TILE)]
@@ -140,7 +144,7 @@ def _filled(vectors: Floats, mean: Doubles) -> Doubles:
 @contextmanager
 def _array_file(path: Path, dtype: str, shape: Sequence[int]) -> Iterator[BinaryIO]:
     """An .npy file to append to. Writing to a mapped one would kill the process when the disk is full."""
-    with path.open("wb") as file:
+    with path.open("wb", buffering=WRITTEN_AT_ONCE) as file:
         write_array_header_1_0(file, {"descr": dtype, "fortran_order": False, "shape": shape})
         yield file
 

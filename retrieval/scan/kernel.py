@@ -79,12 +79,12 @@ def sift(sketch: Sketch, tile: NDArray[np.uint8], reach: np.float32, sums: Float
         coming = to_fixed_tuple(places[min(start + STRIDE, len(places) - STRIDE) :], STRIDE)
         kept = 0
         for block in blocks[:count]:
+            for place in coming:
+                prefetch(codes + block + place)
             totals = int(sums.ctypes.data) + block * sums.itemsize
-            if add_squares(totals, codes + block, now, gains, offsets, reach):
-                blocks[kept] = block
-                kept += 1
-                for place in coming:
-                    prefetch(codes + block + place)
+            # The processor could not guess an `if` here, and would stop loading ahead at each wrong guess.
+            blocks[kept] = block
+            kept += add_squares(totals, codes + block, now, gains, offsets, reach)
         count = kept
         if count == 0:
             break

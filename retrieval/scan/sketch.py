@@ -6,9 +6,13 @@ import numpy as np
 
 from retrieval.compiled import compiled
 from retrieval.metric import Doubles, Floats, Ids
+from retrieval.scan.lanes import BLOCK
 
-TILE = 4096
-"""Rows whose running sums fit the fastest cache together."""
+TILE = 63 * BLOCK
+"""Rows whose running sums fit the fastest cache together.
+
+With 4096, a block's components would lie whole pages apart, and so would all compete for one set of that cache.
+"""
 STRIDE = 8
 """Components read between two attempts to abandon a block."""
 LOW, STEP, MEAN, VARIANCE = range(4)

@@ -63,8 +63,9 @@ def mapped_arrays(folder: Path, names: Sequence[str]) -> dict[str, NDArray[Any]]
 
 
 def checksums(folder: Path) -> dict[str, int]:
+    """The largest file is read first, so that it cannot push the others out of the system's cache."""
     sums = {}
-    for path in folder.glob("*.npy"):
+    for path in sorted(folder.glob("*.npy"), key=lambda path: -path.stat().st_size):
         sums[path.name] = 0
         with path.open("rb") as file:
             while chunk := file.read(1 << 20):
