@@ -6,10 +6,10 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 from numba import config
@@ -19,37 +19,19 @@ from retrieval.metric import Doubles, Floats, Ids, Layout, Mask, Metric
 from retrieval.scan.bounds import add_least_squares, squares_of_rows
 from retrieval.scan.build import Chunk, write_snapshot
 from retrieval.scan.kernel import Target, scan_rows, scan_tiles
-from retrieval.scan.sketch import TILE, nearest_tiles
+from retrieval.scan.placement import Placement
+from retrieval.scan.sharing import share_out
+from retrieval.scan.sketch import TILE
 from retrieval.scan.snapshot import Snapshot
 
-TILES_WORTH_A_THREAD = 16
 CHUNK = TILE // 4
-Result = TypeVar("Result")
+NARROW = 1 / 16
+"""A filter that passes less than this share of the images is worth translating into rows."""
 
 
 class Neighbours(NamedTuple):
     ids: Ids
     distances: Doubles
-
-
-@dataclass(frozen=True, eq=False)
-class Placement:
-    """Where an index has each image, to tell later which have changed. It keeps no snapshot alive."""
-
-    _snapshot_ids: "weakref.ref[Ids]"
-    _rows: NDArray[np.int32]
-
-    def moved_since(self, other: "Placement") -> Ids | None:
-        """The images that the two hold differently. It is None if they do not share a snapshot."""
-        snapshot_ids = self._snapshot_ids()
-        if snapshot_ids is None or snapshot_ids is not other._snapshot_ids():
-            return None
-        if self._rows is other._rows:
-            return np.empty(0, np.int64)
-        shorter, longer = sorted((self._rows, other._rows), key=len)
-        return np.append(
-            np.flatnonzero(shorter != longer[: len(shorter)]), np.arange(len(shorter), len(longer))
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -215,13 +197,22 @@ class Index:
         target = self._target(metric, squared_limit(max_distance), allowed, k)
         best = scan_rows(target, self._recent_ids, self._recent_vectors)
         allowed[self._recent_ids] = False  # the snapshot may hold their former vectors
-        for found in self._share_out(target, lambda tiles: scan_tiles(target, self._snapshot, tiles)):
+        scan = partial(scan_tiles, target, self._snapshot, self._rows_worth_reading(allowed))
+        for found in share_out(target, self._snapshot, scan):
             best += found
         nearest = heapq.nlargest(k, best)
         return Neighbours(
             np.array([-negated_id for _, negated_id in nearest], np.int64),
             np.sqrt([-negated_square for negated_square, _ in nearest]),
         )
+
+    def _rows_worth_reading(self, allowed: Mask) -> Mask:
+        """By row of the snapshot. Under a narrow filter the k-th best lies far off, so distance rules out little."""
+        is_narrow = np.count_nonzero(allowed) < NARROW * len(self._snapshot.ids)
+        rows = np.full(len(self._snapshot.vectors), not is_narrow)
+        if is_narrow:
+            rows[self._rows[np.flatnonzero(allowed)]] = True
+        return rows
 
     def squares(self, metric: Metric, ids: Ids) -> Doubles:
         """The squared distances of images. One that is absent, or lacks all features that have weight, gets NaN."""
@@ -241,7 +232,11 @@ class Index:
         target, size = self._target(metric, limit), len(before)
         before = np.pad(before, (0, max(0, len(self._rows) - size)), constant_values=np.inf)
         after = np.full(len(before), np.inf)
-        self._share_out(target, lambda tiles: add_least_squares(target, self._snapshot, tiles, before, after))
+        share_out(
+            target,
+            self._snapshot,
+            lambda tiles: add_least_squares(target, self._snapshot, tiles, before, after),
+        )
         average = metric.expected_squares.sum()
         np.add(
             before,
@@ -260,14 +255,6 @@ class Index:
         point, bound = metric.point.astype(np.float64), np.array([limit])
         return Target(point, metric.weights, metric.expected_squares, self.by_direction, allowed, k, bound)
 
-    def _share_out(self, target: Target, scan: Callable[[Ids], Result]) -> list[Result]:
-        """Scan the snapshot's tiles, on as many threads as they are worth."""
-        tiles = nearest_tiles(target.point, target.weights, self._snapshot.summaries)
-        threads = min(config.NUMBA_NUM_THREADS, 1 + len(tiles) // TILES_WORTH_A_THREAD)
-        shares = [tiles[thread::threads].copy() for thread in range(threads)]
-        others = [_scanners().submit(scan, share) for share in shares[1:]]
-        return [scan(shares[0]), *(other.result() for other in others)]
-
 
 def squared_limit(max_distance: float) -> float:
     """A little over the square, so that a distance that was reported before is still within itself."""
@@ -278,8 +265,3 @@ def compile_scan() -> None:
     """Run both kernels on no rows, so that the first search does not wait for the compiler."""
     layout = Layout(("any",), (1,), np.zeros(1), np.ones(1))
     Index.empty(1).search(Metric(layout, np.zeros(1), np.ones(1), np.ones(1)), 1)
-
-
-@cache
-def _scanners() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(config.NUMBA_NUM_THREADS, thread_name_prefix="scan")

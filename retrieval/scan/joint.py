@@ -15,7 +15,8 @@ import numpy as np
 from retrieval.calibration import Calibration
 from retrieval.metric import Doubles, Floats, Ids, Layout, Mask, Metric
 from retrieval.outliers import directions, lengths
-from retrieval.scan.index import CHUNK, Index, Neighbours, Placement
+from retrieval.scan.index import CHUNK, Index, Neighbours
+from retrieval.scan.placement import Placement
 from retrieval.scan.summed import Term, search_sum
 
 FARTHEST = 1e18

@@ -13,6 +13,8 @@ from retrieval.scan.lanes import BLOCK, add_squares, prefetch
 from retrieval.scan.sketch import STRIDE, TILE, Sketch, reach_of, sketch_of
 from retrieval.scan.snapshot import Snapshot
 
+OUT_OF_REACH = np.float32(np.nan)
+"""Unlike infinity, this sum is not even within the reach of a search that has found nothing yet."""
 Best = list[tuple[float, int]]
 """A heap of (−squared distance, −id), so that its first item is the worst result so far."""
 
@@ -44,17 +46,21 @@ def scan_rows(target: Target, ids: Ids, vectors: Floats) -> Best:
 
 
 @compiled
-def scan_tiles(target: Target, snapshot: Snapshot, tiles: Ids) -> Best:
-    """Search the listed tiles, reading as little of each as possible."""
+def scan_tiles(target: Target, snapshot: Snapshot, rows: Mask, tiles: Ids) -> Best:
+    """Search the listed tiles, reading as little of each as possible. `rows` must cover every allowed image."""
     best = [(0.0, 0) for _ in range(0)]
     sums, root_weights = np.empty(TILE, np.float32), np.sqrt(target.weights)
     for tile in tiles:
+        wanted = rows[tile * TILE : (tile + 1) * TILE]
+        if not wanted.any():
+            continue
+        for lane in range(TILE):
+            sums[lane] = np.float32(0) if wanted[lane] else OUT_OF_REACH
         sketch = sketch_of(target.point, root_weights, snapshot.summaries[tile])
         reach = reach_of(sketch, target.bound[0])
-        sums[:] = 0
         for block in sift(sketch, snapshot.codes[tile], reach, sums):
             for lane in range(block, block + BLOCK):
-                if sums[lane] > reach:
+                if not sums[lane] <= reach:
                     continue
                 row, squared = tile * TILE + lane, -1.0
                 for at in range(snapshot.starts[row], snapshot.starts[row + 1]):
@@ -70,7 +76,7 @@ def scan_tiles(target: Target, snapshot: Snapshot, tiles: Ids) -> Best:
 def sift(sketch: Sketch, tile: NDArray[np.uint8], reach: np.float32, sums: Floats) -> Ids:
     """Add the squares of a tile's codes to `sums`. Gives the first row of each block that has a row within reach."""
     codes, places = int(tile.ctypes.data), sketch.places
-    blocks = np.arange(0, TILE, BLOCK)
+    blocks = _blocks_within(sums, reach)
     count = len(blocks)
     for start in range(0, len(places), STRIDE):
         now = to_fixed_tuple(places[start:], STRIDE)
@@ -88,6 +94,18 @@ def sift(sketch: Sketch, tile: NDArray[np.uint8], reach: np.float32, sums: Float
         count = kept
         if count == 0:
             break
+    return blocks[:count]
+
+
+@compiled
+def _blocks_within(sums: Floats, reach: np.float32) -> Ids:
+    blocks, count = np.empty(TILE // BLOCK, np.int64), 0
+    for block in range(0, TILE, BLOCK):
+        lanes, is_within = sums[block : block + BLOCK], False
+        for lane in range(BLOCK):
+            is_within |= lanes[lane] <= reach
+        blocks[count] = block
+        count += is_within
     return blocks[:count]
 
 

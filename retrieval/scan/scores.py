@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from retrieval.metric import Doubles, Floats, Mask
-from retrieval.scan.index import CHUNK, Neighbours, Placement
+from retrieval.scan.index import CHUNK, Neighbours
 from retrieval.scan.joint import JointIndex
+from retrieval.scan.placement import Placement
 
 SAMPLING = 61
 """Every so many ids are looked at, to guess how high the best scores are."""

@@ -55,9 +55,10 @@ def mapped_arrays(folder: Path, names: Sequence[str]) -> dict[str, NDArray[Any]]
     try:
         arrays = {name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in names}
         expected = json.loads((folder / CHECKSUMS).read_bytes())
-    except Exception as error:  # NumPy raises many kinds for a damaged header
+        found = checksums(folder)
+    except Exception as error:  # NumPy raises many kinds for a damaged header.
         raise DamagedSnapshot(f"{folder.name} cannot be read: {error}") from error
-    if checksums(folder) != expected:
+    if found != expected:
         raise DamagedSnapshot(f"{folder.name} does not match its checksums")
     return arrays
 

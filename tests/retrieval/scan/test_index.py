@@ -50,7 +50,9 @@ def stored(request, tmp_path_factory):
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
-@given(seed=st.integers(0, 10**6), k=st.sampled_from([1, 20, 500]), share=st.sampled_from([0.01, 0.5, 1]))
+@given(
+    seed=st.integers(0, 10**6), k=st.sampled_from([1, 20, 500]), share=st.sampled_from([0.0002, 0.01, 0.5, 1])
+)
 def test_search_equals_the_plain_reference(stored, seed, k, share):
     ids, vectors, index = stored
     rng = np.random.default_rng(seed)
