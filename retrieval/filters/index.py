@@ -9,6 +9,7 @@ import numpy as np
 
 from retrieval.blocks import Allocate, in_memory
 from retrieval.filters import kernels
+from retrieval.filters.columns import Columns
 from retrieval.filters.segment import EMPTY, Segment, merged
 from retrieval.filters.terms import EVERYTHING, FOLDED, Span, fold, span_of_kind
 from retrieval.filters.writing import spans_to_write, write_segment
@@ -18,6 +19,7 @@ GROWTH = 4
 """Each recent segment is over this many times as large as the next, which keeps them few."""
 MOST_BYTES = 128 * 2**20
 """Recent segments are not joined beyond this size, since both the parts and the whole are held meanwhile."""
+NO_COLUMNS = Columns(EMPTY)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +29,14 @@ class TermIndex:
     snapshot: Segment = EMPTY
     recent: tuple[Segment, ...] = ()
     """Oldest first. A segment overrules the earlier ones for the images that it covers."""
+    columns: Columns = NO_COLUMNS
+    """Of the snapshot."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         """Raises DamagedSnapshot."""
-        return cls(Segment.read(folder))
+        snapshot = Segment.read(folder)
+        return cls(snapshot, columns=Columns(snapshot))
 
     def write(self, folder: Path) -> None:
         """Write one segment in bounded memory, with no trace of a removed image or of a value that none has now."""
@@ -54,9 +59,7 @@ class TermIndex:
     @property
     def size(self) -> int:
         """One more than the highest id that it has heard of."""
-        return 1 + max(
-            (int(segment.covered[-1]) for segment in self.segments if len(segment.covered)), default=0
-        )
+        return max(segment.size for segment in self.segments)
 
     def __len__(self) -> int:
         return int(np.count_nonzero(self.having([EVERYTHING], self.size)))
@@ -68,7 +71,7 @@ class TermIndex:
     @property
     def is_stale(self) -> bool:
         """Whether the snapshot holds an image that was changed or removed since."""
-        return any(np.isin(segment.covered, self.snapshot.covered).any() for segment in self.recent)
+        return any(self.snapshot.covers(segment.covered).any() for segment in self.recent)
 
     def having(self, spans: Iterable[Span], size: int) -> Mask:
         """Which of the ids below `size` have a term in any of the spans."""

@@ -11,6 +11,7 @@ from retrieval.metric import Ids, Mask
 
 ShortIds = NDArray[np.uint32]
 Bounds = tuple[int, int]
+NO_TERM, SEVERAL_TERMS = -1, -2
 
 
 class Postings(NamedTuple):
@@ -61,6 +62,15 @@ def positions_within(mask: Mask, ids: ShortIds) -> Ids:
             found[count] = at
             count += 1
     return found[:count]
+
+
+@compiled
+def fill_column(column: NDArray[np.int32], postings: Postings) -> None:
+    """By id, put the number of an image's one term, or SEVERAL_TERMS, in the place of NO_TERM."""
+    ids, starts = postings.ids, postings.id_starts
+    for term in range(len(starts) - 1):
+        for at in range(starts[term], starts[term + 1]):
+            column[ids[at]] = term if column[ids[at]] == NO_TERM else SEVERAL_TERMS
 
 
 @compiled

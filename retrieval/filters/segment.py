@@ -55,6 +55,15 @@ class Segment:
         return {**self.postings._asdict(), "covered": self.covered}
 
     @property
+    def size(self) -> int:
+        """One more than the highest id that it covers."""
+        return int(self.covered[-1]) + 1 if len(self.covered) else 1
+
+    def covers(self, ids: Ids) -> Mask:
+        covers: Mask = np.searchsorted(self.covered, ids, "right") > np.searchsorted(self.covered, ids)
+        return covers
+
+    @property
     def term_count(self) -> int:
         return len(self.postings.id_starts) - 1
 

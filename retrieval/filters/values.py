@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from retrieval.filters import terms
 from retrieval.filters.index import TermIndex
+from retrieval.filters.kernels import NO_TERM, SEVERAL_TERMS
 from retrieval.filters.segment import Segment
 from retrieval.filters.terms import SORT_KEY, SORT_KEY_BYTES, Span, Value
 from retrieval.metric import Ids, Mask
@@ -22,11 +23,27 @@ class Place(NamedTuple):
 
 def terms_by_image(index: TermIndex, field: bytes, ids: Ids) -> dict[int, list[bytes]]:
     """A term for each value of those of the images that have the field."""
-    among = np.zeros(ids.max(initial=0) + 1, bool)
-    among[ids] = True
+    span = terms.span_of_values(field)
+    found: dict[int, list[bytes]] = {}
+    for segment in reversed(index.recent):
+        is_covered = segment.covers(ids)
+        found |= _scanned(segment, span, ids[is_covered])
+        ids = ids[~is_covered]
+    part, numbers = index.snapshot.within(span), index.columns.term_numbers(span, ids)
+    for image_id, number in zip(ids.tolist(), numbers.tolist(), strict=True):
+        if number not in (NO_TERM, SEVERAL_TERMS):
+            found[image_id] = [part.term(number)]
+    return found | _scanned(index.snapshot, span, ids[numbers == SEVERAL_TERMS])
+
+
+def _scanned(segment: Segment, span: Span, ids: Ids) -> dict[int, list[bytes]]:
+    """The span's terms of some images that the segment covers, found by reading all its postings."""
     found = defaultdict(list)
-    for part, current in index.parts(terms.span_of_values(field), among):
-        numbers, owners = part.entries(current)
+    if len(ids):
+        among = np.zeros(segment.size, bool)
+        among[ids] = True
+        part = segment.within(span)
+        numbers, owners = part.entries(among)
         for number, image_id in zip(numbers.tolist(), owners.tolist(), strict=True):
             found[image_id].append(part.term(number))
     return found

@@ -27,7 +27,10 @@ def spans_to_write(segments: Sequence[Segment]) -> list[Span]:
 
 
 def write_segment(folder: Path, pieces: Iterable[Segment], size: int) -> None:
-    """Write pieces, whose terms ascend and whose ids are below `size`, as one segment that covers their images."""
+    """Write pieces, whose terms ascend and whose ids are below `size`, as one segment that covers their images.
+
+    Each piece must have arrays of its own, and not be a span of a larger segment.
+    """
     present = np.zeros(size, bool)
     with ExitStack() as stack:
         text, text_starts, ids, id_starts = (

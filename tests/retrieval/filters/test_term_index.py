@@ -10,8 +10,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from retrieval.filters import columns, terms, writing
 from retrieval.filters import index as indexes
-from retrieval.filters import terms, writing
 from retrieval.filters.conditions import Condition, value_spans
 from retrieval.filters.index import TermIndex
 from retrieval.filters.values import Place, commonest, descending, terms_by_image
@@ -120,6 +120,7 @@ def test_the_index_agrees_with_plain_references(seed, tmp_path, monkeypatch):
     if seed % 2:  # Everything is then done in pieces, as for a large index.
         monkeypatch.setattr(indexes, "MOST_BYTES", 3000)
         monkeypatch.setattr(writing, "PIECE_BYTES", 400)
+        monkeypatch.setattr(columns, "MOST_COLUMNS", 1)
     rng = random.Random(seed)
     index, images = TermIndex(), {}
     for step in range(80):
