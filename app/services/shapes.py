@@ -56,11 +56,13 @@ def image_fields(image: Image, *, read_only: bool = False) -> ImageFields:
 
 def file_facts(image: Image, *, read_only: bool = False) -> FileFacts:
     facts = image.facts
-    public = FileFacts(bytes=facts.get("bytes"), type=image.media_type, folder=image.name.rpartition("/")[0])
+    size, folder = facts.get("bytes"), image.name.rpartition("/")[0]
     if read_only:
-        return public
+        return {"bytes": size, "type": image.media_type, "folder": folder}
     return {
-        **public,
+        "bytes": size,
+        "type": image.media_type,
+        "folder": folder,
         "taken_at": facts.get("taken_at"),
         "camera": facts.get("camera"),
         "lens": facts.get("lens"),

@@ -66,6 +66,18 @@ _MARKS = (
     .order_by(marks.c.round, marks.c.image_id)
 )
 _QUERY_VALUES = select(query_values).where(query_values.c.session_id == bindparam("session"))
+_HISTORY = (
+    select(rounds.c.number, rounds.c.weights, rounds.c.relevant, rounds.c.irrelevant)
+    .where(rounds.c.session_id == bindparam("session"))
+    .order_by(rounds.c.number)
+)
+_ADD_ROUND, _ADD_MARKS = insert(rounds), insert(marks)
+_REMOVE_ROUND = delete(rounds).where(
+    rounds.c.session_id == bindparam("session"), rounds.c.number == bindparam("number")
+)
+_REMOVE_MARKS = delete(marks).where(
+    marks.c.session_id == bindparam("session"), marks.c.round == bindparam("number")
+)
 _EDIT = update(sessions).where(sessions.c.id == bindparam("session"), sessions.c.edits == bindparam("seen"))
 
 
@@ -91,9 +103,7 @@ def examples(db: Connection, session_id: str) -> list[Values]:
 
 def history(db: Connection, session_id: str) -> list[tuple[int, dict[str, float], int, int]]:
     """Each round's number, feature weights, and counts of relevant and irrelevant marks."""
-    columns = rounds.c.number, rounds.c.weights, rounds.c.relevant, rounds.c.irrelevant
-    in_order = select(*columns).where(rounds.c.session_id == session_id).order_by(rounds.c.number)
-    return list(db.execute(in_order))
+    return list(db.execute(_HISTORY, {"session": session_id}))
 
 
 def add(db: Connection, session: Session, examples: Sequence[Values]) -> None:
@@ -113,18 +123,18 @@ def claim(db: Connection, session: Session) -> bool:
 
 
 def add_round(db: Connection, session_id: str, round: Round, changes: Mapping[int, int]) -> None:
-    db.execute(insert(rounds), round._asdict() | {"session_id": session_id})
+    db.execute(_ADD_ROUND, round._asdict() | {"session_id": session_id})
     rows = [
         {"session_id": session_id, "round": round.number, "image_id": image_id, "grade": grade}
         for image_id, grade in changes.items()
     ]
     if rows:
-        db.execute(insert(marks), rows)
+        db.execute(_ADD_MARKS, rows)
 
 
 def remove_round(db: Connection, session_id: str, number: int) -> None:
-    db.execute(delete(rounds).where(rounds.c.session_id == session_id, rounds.c.number == number))
-    db.execute(delete(marks).where(marks.c.session_id == session_id, marks.c.round == number))
+    for statement in (_REMOVE_ROUND, _REMOVE_MARKS):
+        db.execute(statement, {"session": session_id, "number": number})
 
 
 def replace_image(db: Connection, old_id: int, new_id: int) -> None:
