@@ -1,99 +1,166 @@
-"""The time of every route and command, by collection size and database, as a Markdown table."""
+"""The time of every route and command, by collection size and database, as Markdown tables."""
 
 import argparse
+import statistics
+import sys
 import tempfile
-from collections.abc import Callable
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import httpx
 
 from app.settings import Settings
+from benchmarks.commands import long_commands, quick_commands
 from benchmarks.serving import Http, fill, new_settings
 from benchmarks.timing import interleaved, machine, seconds
-from tests.support.servers import ServerProcess, flags, lookalike
+from tests.support.servers import ServerProcess
 
-REPEATS = 40
 Rivals = dict[str, Callable[[int], object]]
+Times = dict[str, float]
+
+SEARCHES = (
+    "/query?id={id}",
+    "/tags",
+    "/query?id={id}&where=weight%3C0.5",
+    "/query?id={id}&group_by=product",
+    "/query?id={id}&collapse=true",
+    "/query?color=ff0000:0.7,0000ff:0.3",
+    "/matches?id={id}",
+    "/images",
+)
+"""Those whose first call after a start is timed too."""
+OTHER_READS = (
+    "/query?id={id}&tag=rare",
+    "/query?id={id}&tag=common",
+    "/query?id={id}&where=price%3C1",
+    "/query?id={id}&where=price%3C99",
+    "/query?id={id}&where=unheard-of-{id}=1",
+    "/query?id={id}&contains=7.JPG",
+    "/query?id={id}&k=1000",
+    "/query?key=sku-7",
+    "/query?id={real}&region=0,0,0.5,1",
+    "/query?session={session}",
+    "/sessions/{session}",
+    "/images?tag=rare&order=newest",
+    "/images?order=taken",
+    "/facets?field=price",
+    "/facets?field=product&tag=rare",
+    "/images/{id}",
+    "/images/{real}/file",
+    "/images/{real}/preview",
+    "/images/{id}/thumbnail",
+    "/images/{id}/features",
+    "/images/{real}/overlay/structure",
+    "/classifiers",
+    "/classifiers/mine",
+    "/classifiers/mine/images/{id}",
+    "/classifiers/mine/images?label=a",
+    "/classifiers/buildings/images?label=building",
+    "/tags/suggestions?name=taught",
+    "/tags/doubts?name=taught",
+    *(f"/{name}" for name in ("duplicates", "folders", "features", "models", "status", "access")),
+    *(f"/{name}" for name in ("health", "metrics", "")),
+)
+BY_A_PICTURE = ("/query", "/matches", "/preview", "/classifiers/mine/classify")
 
 
-def first_calls(call: Http) -> dict[str, float]:
-    """On a server that has just become ready. A plain query comes first, to open the connection."""
-    paths = ("/query?id=1", "/tags", "/query?id=1&where=weight%3C0.5", "/query?id=1&group_by=product")
-    return {
-        f"GET {path.replace('%3C', '<')}, first after a start": 1000 * seconds(partial(call, "GET", path))
-        for path in paths
+def gets(call: Http, patterns: tuple[str, ...], size: int, **known: object) -> Rivals:
+    def get(pattern: str, n: int) -> object:
+        return call("GET", pattern.format(id=1 + n * 7919 % size, **known))
+
+    return {f"GET {pattern.replace('%3C', '<')}": partial(get, pattern) for pattern in patterns}
+
+
+def nearest(call: Http, image_id: int) -> list[int]:
+    return [result["id"] for result in call.json("GET", f"/query?id={image_id}&k=100")["results"]]
+
+
+def first_calls(call: Http, photos: list[bytes], size: int, start: int) -> Times:
+    """On a server that has just become ready, how many times longer each first call takes than later ones."""
+    marks = {"query_id": 1, "relevant": [2, 3, 4], "irrelevant": [5, 6]}
+    reads = gets(call, SEARCHES, size) | {"POST /query": lambda n: call("POST", "/query", photos[n])}
+    writes = {
+        "POST /feedback": lambda _: call("POST", "/feedback", marks),
+        "POST /images": lambda n: call("POST", "/images", photos[n] + b"start %d" % start),
     }
+    call("GET", "/health")  # This opens the connection.
+    ratios = {}
+    for rivals in (reads, writes):
+        first = {name: 1000 * seconds(partial(rival, 0)) for name, rival in rivals.items()}
+        ratios |= {name: first[name] / later for name, later in interleaved(rivals, 5).items()}
+    return ratios
 
 
-def reading_routes(call: Http, photos: list[bytes], real: int, size: int) -> Rivals:
-    def some(n: int) -> int:
-        return 1 + n * 7919 % size
+def reading_routes(call: Http, photos: list[bytes], size: int) -> Rivals:
+    real = call.json("POST", "/images", photos[0])["id"]
+    shown = nearest(call, 1)
+    marks = {"relevant": shown[:40], "irrelevant": shown[40:]}
+    session = call.json("POST", "/feedback", marks | {"query_id": 1})["session_id"]
+    call("POST", "/tags/suggestions?name=taught", marks)
+    others = [image_id for image_id in range(2, 200) if image_id not in shown]
+    call("PUT", "/classifiers/mine", {"examples": {"a": shown[:10], "b": others[:10]}})
 
-    def get(pattern: str) -> Callable[[int], object]:
-        return lambda n: call("GET", pattern.format(id=some(n), real=real, session=session))
+    def post(path: str, n: int) -> object:
+        return call("POST", path, photos[n])
 
-    shown = [result["id"] for result in call.json("GET", "/query?id=1&k=100")["results"]]
-    marks = {"query_id": 1, "relevant": shown[:40], "irrelevant": shown[40:]}
-    session = call.json("POST", "/feedback", marks)["session_id"]
-    call(
-        "PUT",
-        "/classifiers/mine",
-        {"examples": {"a": shown[:10], "b": [some(n) for n in range(1, 30) if some(n) not in shown][:10]}},
+    return (
+        gets(call, SEARCHES + OTHER_READS, size, real=real, session=session)
+        | {f"POST {path}": partial(post, path) for path in BY_A_PICTURE}
+        | {"POST /images/export": lambda _: call("POST", "/images/export", {"ids": [real]})}
     )
-    patterns = [
-        "/query?id={id}",
-        "/query?id={id}&tag=rare",
-        "/query?id={id}&tag=common",
-        "/query?id={id}&where=price%3C1",
-        "/query?id={id}&where=price%3C99",
-        "/query?id={id}&where=weight%3C0.5",
-        "/query?id={id}&where=unheard-of-{id}=1",
-        "/query?id={id}&contains=7.JPG",
-        "/query?id={id}&group_by=product",
-        "/query?id={id}&collapse=true",
-        "/query?id={id}&k=1000",
-        "/query?key=sku-7",
-        "/query?color=ff0000:0.7,0000ff:0.3",
-        "/query?id={real}&region=0,0,0.5,1",
-        "/query?session={session}",
-        "/sessions/{session}",
-        "/images",
-        "/images?tag=rare&order=newest",
-        "/images?order=taken",
-        "/facets?field=price",
-        "/facets?field=product&tag=rare",
-        "/images/{id}",
-        "/images/{real}/file",
-        "/images/{id}/thumbnail",
-        "/images/{id}/features",
-        "/images/{real}/overlay/structure",
-        "/classifiers",
-        "/classifiers/mine/images/{id}",
-        "/classifiers/mine/images?label=a",
-        "/classifiers/buildings/images?label=building",
-        *(f"/{name}" for name in ("duplicates", "tags", "features", "status", "health", "metrics", "")),
-    ]
-    return {f"GET {pattern.replace('%3C', '<')}": get(pattern) for pattern in patterns} | {
-        "POST /query": lambda n: call("POST", "/query", photos[n]),
-        "POST /classifiers/mine/classify": lambda n: call("POST", "/classifiers/mine/classify", photos[n]),
-    }
 
 
-def writing_routes(call: Http, client: httpx.Client, photos: list[bytes]) -> Rivals:
-    """In an order in which each finds what the one before made."""
+def learning_routes(call: Http) -> Rivals:
+    """In an order in which each finds what the one before made, as are the other routes that write."""
     made = {}
-    shown = [result["id"] for result in call.json("GET", "/query?id=2&k=100")["results"]]
+    shown = nearest(call, 2)
     marks = {"relevant": shown[:40], "irrelevant": shown[40:]}
     return {
         "POST /sessions": lambda _: made.update(call.json("POST", "/sessions?id=2")),
         "POST /feedback (100 marks)": lambda _: call(
             "POST", "/feedback", {"session_id": made["session_id"]} | marks
         ),
+        "POST /sessions/{session}/save": lambda _: call(
+            "POST", f"/sessions/{made['session_id']}/save", {"tag": "saved"}
+        ),
         "POST /sessions/{session}/undo": lambda _: call("POST", f"/sessions/{made['session_id']}/undo"),
         "DELETE /sessions/{session}": lambda _: call("DELETE", f"/sessions/{made['session_id']}"),
+        "POST /tags/suggestions": lambda n: call(
+            "POST", "/tags/suggestions?name=saved", {"relevant": [shown[40 + n]]}
+        ),
+        "PATCH /tags": lambda _: call("PATCH", "/tags?name=saved", {"name": "renamed"}),
+        "DELETE /tags": lambda _: call("DELETE", "/tags?name=renamed"),
+        "PUT /classifiers/{name}": lambda n: call(
+            "PUT", "/classifiers/new", {"examples": {"a": shown[n : n + 10], "b": shown[-10:]}}
+        ),
+        "GET /classifiers/new/images?label=a, its first": lambda _: call(
+            "GET", "/classifiers/new/images?label=a"
+        ),
+        "DELETE /classifiers/{name}": lambda _: call("DELETE", "/classifiers/new"),
+    }
+
+
+def image_routes(call: Http, client: httpx.Client, photos: list[bytes]) -> Rivals:
+    made, batch = {}, []
+    shown = nearest(call, 2)
+
+    def add_batch(n: int) -> None:
+        files = [("file", (f"{n}", photo)) for photo in photos[-10:]]
+        reply = client.post("/images/batch", files=files).raise_for_status()
+        batch[:] = [item["image"]["id"] for item in reply.json()["results"]]
+
+    return {
         "POST /images": lambda n: made.update(call.json("POST", "/images", photos[n] + b"%d" % n)),
         "GET /query?id={id}, after an upload": lambda n: call("GET", f"/query?id={1 + n}"),
+        "GET /classifiers/mine/images?label=a, after an upload": lambda _: call(
+            "GET", "/classifiers/mine/images?label=a"
+        ),
         "PATCH /images/{id}": lambda n: call("PATCH", f"/images/{made['id']}", {"metadata": {"price": n}}),
         "GET /query?id={id}&where=weight<0.5, after a patch": lambda n: call(
             "GET", f"/query?id={51 + n}&where=weight%3C0.5"
@@ -103,55 +170,94 @@ def writing_routes(call: Http, client: httpx.Client, photos: list[bytes]) -> Riv
         "PATCH /images (100)": lambda n: call(
             "PATCH", "/images", [{"id": i, "metadata": {"n": n}} for i in shown]
         ),
-        "PUT /classifiers/{name}": lambda n: call(
-            "PUT", "/classifiers/new", {"examples": {"a": shown[n : n + 10], "b": shown[-10:]}}
+        "POST /images/batch (10)": add_batch,
+        "POST /images/merge": lambda _: call(
+            "POST", "/images/merge", {"keep": batch[0], "remove": [batch[1]]}
         ),
-        "DELETE /classifiers/{name}": lambda _: call("DELETE", "/classifiers/new"),
-        "POST /images/batch (10)": lambda n: client.post(
-            "/images/batch", files=[("file", (f"{n}", photo)) for photo in photos[:10]]
-        ).raise_for_status(),
+        "POST /images/delete (9)": lambda _: call("POST", "/images/delete", {"ids": [batch[0], *batch[2:]]}),
     }
 
 
-def commands(settings: Settings, folder: Path, photos: list[bytes]) -> dict[str, float]:
-    def run(*arguments: object) -> Callable[..., object]:
-        return lambda *_: lookalike(*arguments, *flags(settings), check=arguments[0] != "verify")
-
-    (folder / "photos").mkdir()
-    for n, photo in enumerate(photos):
-        (folder / f"photos/{n}.jpg").write_bytes(photo)
-    once = {
-        f"lookalike add ({len(photos)} new)": run("add", folder / "photos"),
-        "lookalike duplicates": run("duplicates"),
-        "lookalike export": run("export", folder / "all.npz"),
-        "lookalike verify": run("verify"),
-        "lookalike backup": run("backup", folder / "all.zip"),
-        "lookalike restore (to SQLite)": partial(
-            lookalike, "restore", folder / "all.zip", "--data", folder / "restored"
-        ),
+def slow_routes(call: Http) -> Rivals:
+    """These change the catalogue or wait for a scan, and so are repeated less often."""
+    [folder] = call.json("GET", "/folders")["folders"]
+    vectors = [{"id": i, "values": [i % 7, i % 11, i % 13, 1]} for i in range(1, 101)]
+    return {
+        "PUT /features/{name}": lambda _: call("PUT", "/features/own", {"size": 4}),
+        "PUT /features/{name}/values (100)": lambda _: call("PUT", "/features/own/values", vectors),
+        "DELETE /features/{name}": lambda _: call("DELETE", "/features/own"),
+        "PUT /model (no change)": lambda _: call("PUT", "/model", {"model": None}),
+        "POST /folders/{id}/scan": lambda _: call("POST", f"/folders/{folder['id']}/scan"),
     }
-    times = {name: 1000 * seconds(command) for name, command in once.items()}
-    quick: Rivals = {
-        "lookalike --help": lambda _: lookalike("--help"),
-        f"lookalike add ({len(photos)} known)": run("add", folder / "photos"),
-        "lookalike search ID": run("search", 1),
-        "lookalike search ID --where": run("search", 1, "--where", "weight<0.5"),
-        "lookalike search FILE": run("search", folder / "photos/0.jpg"),
-    }
-    return interleaved(quick, 1) | times
 
 
-def measure(database: str, size: int, seed_images: Path, with_commands: bool) -> dict[str, float]:
-    photos = [path.read_bytes() for path in sorted(seed_images.rglob("*.jpg"))[:100]]
-    with tempfile.TemporaryDirectory() as name, new_settings(database, Path(name)) as settings:
-        fill(settings, seed_images, size)
-        with ServerProcess(settings) as server:
-            call = Http(server)
-            times = first_calls(call)
-            real = call.json("POST", "/images", photos[0])["id"]
-            times |= interleaved(reading_routes(call, photos, real, size), REPEATS)
-            times |= interleaved(writing_routes(call, server.client, photos), REPEATS)
-            return times | (commands(settings, Path(name), photos) if with_commands else {})
+def measure(settings: Settings, size: int, options: argparse.Namespace) -> tuple[Times, Times]:
+    """The milliseconds of everything, and the ratios that have targets."""
+    photos = [path.read_bytes() for path in sorted(options.seed_images.rglob("*.jpg"))[:100]]
+    server, starts, firsts = ServerProcess(settings), [], defaultdict(list)
+    try:
+        for start in range(options.starts):
+            server.kill()
+            starts.append(1000 * seconds(server.start))
+            for name, ratio in first_calls(Http(server), photos, size, start).items():
+                firsts[name].append(ratio)
+        times = {"lookalike serve, until /health": statistics.median(starts)}
+        call = Http(server)
+        times |= interleaved(reading_routes(call, photos, size), options.repeats)
+        times |= interleaved(learning_routes(call), options.repeats)
+        times |= interleaved(image_routes(call, server.client, photos), options.repeats)
+        times |= quick_commands(settings, settings.data.parent, photos)
+        times |= interleaved(slow_routes(Http(server)), 1)
+    finally:
+        server.kill()
+    if size <= options.long_commands_up_to:
+        times |= long_commands(settings, settings.data.parent)
+    first_ratios = {f"first {name} ÷ a later one": statistics.median(each) for name, each in firsts.items()}
+    return times, first_ratios | dict(comparisons(times))
+
+
+def comparisons(times: Times) -> Iterator[tuple[str, float]]:
+    for name, peer in (
+        ("GET /classifiers/mine/images?label=a", "GET /query?id={id}"),
+        ("GET /classifiers/mine/images?label=a, after an upload", "GET /query?id={id}, after an upload"),
+        ("GET /classifiers/new/images?label=a, its first", "GET /query?id={id}"),
+        ("GET /classifiers/buildings/images?label=building", "GET /query?id={id}"),
+        ("lookalike verify", "a plain copy of the backup"),
+        ("lookalike backup", "a plain copy of the backup"),
+        ("lookalike restore (to SQLite)", "a plain copy of the backup"),
+    ):
+        if name in times:
+            yield f"{name} ÷ {peer}", times[name] / times[peer]
+
+
+def measure_size(size: int, options: argparse.Namespace) -> Iterator[tuple[str, tuple[Times, Times]]]:
+    """The databases are filled side by side, and then timed one after the other."""
+    with ExitStack() as stack:
+        collections = {
+            database: stack.enter_context(
+                new_settings(database, Path(stack.enter_context(tempfile.TemporaryDirectory())))
+            )
+            for database in options.databases
+        }
+        with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+            list(pool.map(partial(fill, seed_images=options.seed_images, count=size), collections.values()))
+        say(f"Filled {size:,} images.")
+        for database, settings in collections.items():
+            yield f"{database} {size:,}", measure(settings, size, options)
+            say(f"Timed {database}.")
+
+
+def say(news: str) -> None:
+    print(time.strftime("%X"), news, file=sys.stderr)
+
+
+def print_table(columns: dict[str, Times]) -> None:
+    def cell(value: float | None) -> str:
+        return "" if value is None else f"{value:,.{int(value < 100)}f}"
+
+    print("\n| | " + " | ".join(columns) + " |\n| --- |" + " ---: |" * len(columns))
+    for name in {name: None for column in columns.values() for name in column}:
+        print(f"| `{name}` | " + " | ".join(cell(column.get(name)) for column in columns.values()) + " |")
 
 
 def main() -> None:
@@ -161,18 +267,23 @@ def main() -> None:
     parser.add_argument(
         "--databases", nargs="+", choices=["sqlite", "postgres"], default=["sqlite", "postgres"]
     )
-    parser.add_argument("--commands", action=argparse.BooleanOptionalAction, default=True)
-    arguments = parser.parse_args()
-    columns = {
-        f"{database} {size:,}": measure(database, size, arguments.seed_images, arguments.commands)
-        for database in arguments.databases
-        for size in arguments.images
-    }
-    print(f"Median milliseconds, on {machine()}\n")
-    print("| | " + " | ".join(columns) + " |\n| --- |" + " ---: |" * len(columns))
-    for name in next(iter(columns.values())):
-        cells = (f"{times[name]:,.{int(times[name] < 100)}f}" for times in columns.values())
-        print(f"| `{name}` | " + " | ".join(cells) + " |")
+    parser.add_argument("--repeats", type=int, default=15, help="of each route; at most 50")
+    parser.add_argument("--starts", type=int, default=3, help="how often the first calls are timed")
+    parser.add_argument(
+        "--long-commands-up-to",
+        type=int,
+        default=100_000,
+        help="the most images on which to time the commands that read or rewrite them all",
+    )
+    options = parser.parse_args()
+    columns = {}
+    try:
+        for size in options.images:
+            columns.update(measure_size(size, options))
+    finally:  # What has been timed is not lost to a failure or an interruption.
+        print(f"Median milliseconds, and then ratios, on {machine()}")
+        print_table({name: times for name, (times, _) in columns.items()})
+        print_table({name: ratios for name, (_, ratios) in columns.items()})
 
 
 if __name__ == "__main__":

@@ -11,8 +11,10 @@ import numpy as np
 import psutil
 
 from app.settings import Settings
+from benchmarks.seeding import write_images
 from benchmarks.synthetic import describe_folder, grown, nearest_seeds, stacked
-from tests.support.bulk import descriptors_of, insert_images
+from features.keypoints import KEYPOINTS
+from tests.support.bulk import descriptors_of
 from tests.support.postgres import Postgres
 from tests.support.servers import ServerProcess, opened
 
@@ -62,31 +64,11 @@ def fill(settings: Settings, seed_images: Path, count: int) -> None:
     """
     with opened(settings, declared=True) as (collection, _):
         descriptors, space = descriptors_of(collection), collection.catalogue().space
-        real = describe_folder(seed_images, descriptors, most=count)
+        real = describe_folder(seed_images, [*descriptors, KEYPOINTS], most=count)
         values = stacked(real, descriptors)
         neighbours = nearest_seeds(
             space.vectors(values) * np.sqrt(space.layout.spread(space.default_weights))
         )
-        thumbnails, done = [each.thumbnail for each in real], 0
-        for rows in grown(np.hstack(list(values.values())), neighbours, count, seed=1):
-            by_feature = np.split(rows, np.cumsum([d.size for d in descriptors])[:-1], axis=1)
-            labels = [
-                {
-                    "key": f"sku-{n}",
-                    "tags": ["common" if n % 100 else "rare"],
-                    "metadata": {
-                        "price": n % 100,
-                        "product": f"p{n // 3}",
-                        "weight": n * 0.6180339887498949 % 1,
-                    },
-                }
-                for n in range(done, done + len(rows))
-            ]
-            insert_images(
-                collection,
-                {d.name: m for d, m in zip(descriptors, by_feature, strict=True)},
-                thumbnails,
-                labels,
-            )
-            done += len(rows)
+        chunks = grown(np.hstack(list(values.values())), neighbours, count, seed=1)
+        write_images(collection.database, real, descriptors, chunks)
         collection.maintain_indexes()
