@@ -1,6 +1,7 @@
 """The time of every route and command, by collection size and database, as Markdown tables."""
 
 import argparse
+import os
 import statistics
 import sys
 import tempfile
@@ -241,6 +242,7 @@ def measure_size(size: int, options: argparse.Namespace) -> Iterator[tuple[str, 
         }
         with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
             list(pool.map(partial(fill, seed_images=options.seed_images, count=size), collections.values()))
+        os.sync()  # The first commit would otherwise wait for all this to reach the disk.
         say(f"Filled {size:,} images.")
         for database, settings in collections.items():
             yield f"{database} {size:,}", measure(settings, size, options)

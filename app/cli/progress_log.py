@@ -39,6 +39,7 @@ class ProgressLog:
         for failure in progress.failures:
             log.warning("%s: %s", printable(failure["name"]), failure["reason"])
         if progress.kind not in ROUTINE or progress.id in self._announced or progress.state != "done":
-            log.info("%s: %s. %s", title(progress), progress.state, tally(progress.counts, progress.reasons))
+            outcome = f"{progress.state}. {tally(progress.counts, progress.reasons)}"
+            log.info("%s: %s", title(progress), outcome.rstrip())
         self._next_line.pop(progress.id, None)
         self._announced.discard(progress.id)

@@ -25,6 +25,7 @@ from retrieval.duplicates.alignment import refined
 from retrieval.duplicates.boxes import Box
 from retrieval.duplicates.proposals import Proposals
 from retrieval.filters.values import compile_filters
+from retrieval.learning import classifiers
 from retrieval.scan.index import compile_scan
 
 MOST_PROCESSES = 4
@@ -58,12 +59,21 @@ def _compare() -> None:
     refined(frame.grey, frame.grey, whole, whole)
 
 
+def _classify() -> None:
+    """The rows of a snapshot are read-only, which numba takes for another type."""
+    rows = np.eye(4, dtype=np.float32)
+    classifier = classifiers.fit("default", rows, np.array([0, 0, 1, 1]))
+    rows.flags.writeable = False
+    classifier.scores(rows)
+
+
 EXERCISES: tuple[Callable[[], None], ...] = (
     compile_matching,
     compile_scan,
     compile_filters,
     *(partial(_extract, feature.encode) for feature in BUILT_IN),
     _compare,
+    _classify,
 )
 """Between them they run the kernels that requests need. The longest come first, so that all processes end together."""
 

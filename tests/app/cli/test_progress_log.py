@@ -18,7 +18,7 @@ def lines_of(caplog):
                 now += seconds
                 job.progress.done += 1
                 job.report()
-        return [message.strip() for message in caplog.messages]
+        return caplog.messages
 
     return run
 
