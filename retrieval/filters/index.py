@@ -9,6 +9,7 @@ import numpy as np
 
 from retrieval.blocks import Allocate, in_memory
 from retrieval.filters import kernels
+from retrieval.filters.bitmaps import Bitmaps
 from retrieval.filters.columns import Columns
 from retrieval.filters.segment import EMPTY, Segment, merged
 from retrieval.filters.terms import EVERYTHING, FOLDED, Span, fold, span_of_kind
@@ -19,7 +20,7 @@ GROWTH = 4
 """Each recent segment is over this many times as large as the next, which keeps them few."""
 MOST_BYTES = 128 * 2**20
 """Recent segments are not joined beyond this size, since both the parts and the whole are held meanwhile."""
-NO_COLUMNS = Columns(EMPTY)
+NO_COLUMNS, NO_BITMAPS = Columns(EMPTY), Bitmaps(EMPTY)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +31,14 @@ class TermIndex:
     recent: tuple[Segment, ...] = ()
     """Oldest first. A segment overrules the earlier ones for the images that it covers."""
     columns: Columns = NO_COLUMNS
-    """Of the snapshot."""
+    bitmaps: Bitmaps = NO_BITMAPS
+    """Both are of the snapshot, and fill as queries need them."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         """Raises DamagedSnapshot."""
         snapshot = Segment.read(folder)
-        return cls(snapshot, columns=Columns(snapshot))
+        return cls(snapshot, columns=Columns(snapshot), bitmaps=Bitmaps(snapshot))
 
     def write(self, folder: Path) -> None:
         """Write one segment in bounded memory, with no trace of a removed image or of a value that none has now."""
@@ -79,7 +81,8 @@ class TermIndex:
 
         def mark(segment: Segment, mask: Mask) -> None:
             places = segment.places(bounds)
-            segment.mark(mask, places[0::2], places[1::2])
+            marker = self.bitmaps if segment is self.snapshot else segment
+            marker.mark(mask, places[0::2], places[1::2])
 
         return self._marked(mark, size)
 

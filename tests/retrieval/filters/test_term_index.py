@@ -10,7 +10,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from retrieval.filters import columns, terms, writing
+from retrieval.filters import bitmaps, columns, terms, writing
 from retrieval.filters import index as indexes
 from retrieval.filters.conditions import Condition, value_spans
 from retrieval.filters.index import TermIndex
@@ -121,6 +121,7 @@ def test_the_index_agrees_with_plain_references(seed, tmp_path, monkeypatch):
         monkeypatch.setattr(indexes, "MOST_BYTES", 3000)
         monkeypatch.setattr(writing, "PIECE_BYTES", 400)
         monkeypatch.setattr(columns, "MOST_COLUMNS", 1)
+        monkeypatch.setattr(bitmaps, "SMALLEST_BLOCK", 1)
     rng = random.Random(seed)
     index, images = TermIndex(), {}
     for step in range(80):
