@@ -91,8 +91,11 @@ class Metric:
 
         An image that lacks a feature holds NaN there, and gets the part that images get on average.
         """
-        squares = self.weights * (vectors - self.point) ** 2
-        return self.layout.total(np.where(np.isnan(vectors), self.expected_squares, squares))
+        squares = vectors - self.point  # Each step is in place, since a page may have a thousand rows.
+        squares *= squares
+        squares *= self.weights
+        np.copyto(squares, self.expected_squares, where=np.isnan(vectors))
+        return self.layout.total(squares)
 
     def distances(self, vectors: Floats) -> Doubles:
         """NaN for an image that lacks every feature that has weight."""

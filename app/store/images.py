@@ -65,7 +65,8 @@ _UPDATE = update(images).where(images.c.id == bindparam("image_id"))
 
 
 def by_ids(db: Connection, ids: Sequence[int]) -> dict[int, Image]:
-    return {row.id: Image(*row) for batch in batches(ids) for row in db.execute(_BY_IDS, {"batch": batch})}
+    rows = (row for batch in batches(ids) for row in db.execute(_BY_IDS, {"batch": batch}).all())
+    return {image.id: image for image in map(Image._make, rows)}
 
 
 def by_keys(db: Connection, keys: Sequence[str]) -> dict[str, Image]:

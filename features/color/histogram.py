@@ -14,6 +14,8 @@ SATURATIONS = ("muted", "vivid")
 BINS = bin_names(SATURATIONS)
 TOLERANCE = 10
 """The distance in Lab within which colours look alike."""
+REACH = 5
+"""A colour that is so many tolerances away counts for next to nothing, and is skipped."""
 
 
 def color_histogram(frame: Frame) -> Floats:
@@ -35,20 +37,22 @@ def _sought(colour: Floats) -> Floats:
     bin that it only touches holds mostly other colours. So all colours that look alike are binned, and each
     bin then counts as far as they fill it.
     """
-    hsv, lab, usual = _all_colours()
-    likeness = np.exp(-np.square(lab - colour).sum(axis=1) / np.float32(2 * TOLERANCE**2))
-    alike, anything = (bin_shares(hsv, weights, SATURATIONS) for weights in (usual * likeness, usual))
+    hsv, lab, usual, anything = _all_colours()
+    squares = np.square(lab - colour[:, None]).sum(axis=0) / np.float32(TOLERANCE**2)
+    near = np.flatnonzero(squares < REACH**2)
+    alike = bin_shares(hsv.take(near, axis=0), usual[near] * np.exp(-squares[near] / 2), SATURATIONS)
     telling = alike * alike / anything
     return np.asarray(telling / telling.sum())
 
 
 @cache
-def _all_colours() -> tuple[Pixels, Floats, Floats]:
-    """A grid over sRGB in HSV and in Lab, and how usual each colour is: photos hold far more greys."""
+def _all_colours() -> tuple[Pixels, Floats, Floats, Floats]:
+    """A grid over sRGB in HSV (n, 3) and in Lab (3, n), how usual each colour is, and their bins together."""
     levels = np.linspace(0, 255, 25).round().astype(np.uint8)
     rgb = np.stack(np.meshgrid(levels, levels, levels), axis=-1).reshape(-1, 3)
     hsv, lab = np.asarray(cv2.cvtColor(rgb[None], cv2.COLOR_RGB2HSV_FULL), np.uint8), _lab(rgb)
-    return hsv, lab, (np.hypot(lab[:, 1], lab[:, 2]) + 3) ** -1.5
+    usual = (np.hypot(lab[:, 1], lab[:, 2]) + 3) ** -1.5  # Photos hold far more greys.
+    return hsv[0], np.ascontiguousarray(lab.T), usual, bin_shares(hsv, usual, SATURATIONS)
 
 
 def _lab(rgb: Pixels) -> Floats:

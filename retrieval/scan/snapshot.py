@@ -1,12 +1,12 @@
 """The immutable bulk of an index: a byte for each value to scan, and the floats to settle close calls."""
 
 import json
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from imagecodecs import deflate_crc32
 from numpy.typing import NDArray
 
 from retrieval.metric import Doubles, Floats, Ids
@@ -70,5 +70,5 @@ def checksums(folder: Path) -> dict[str, int]:
         sums[path.name] = 0
         with path.open("rb") as file:
             while chunk := file.read(1 << 20):
-                sums[path.name] = zlib.crc32(chunk, sums[path.name])
+                sums[path.name] = deflate_crc32(chunk, sums[path.name])  # zlib takes three times as long.
     return sums
