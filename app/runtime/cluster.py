@@ -21,6 +21,9 @@ Result = TypeVar("Result")
 CONNECT_SECONDS = 15
 WORKER_WAIT_SECONDS = 20
 FEATURE_KEYS = " ".join(feature.key for feature in BUILT_IN)
+OTHER_VERSION = (
+    "A worker has another version of Lookalike, or none. Install this one on each, and restart them."
+)
 
 
 class ClusterLost(Problem):
@@ -36,9 +39,8 @@ def cluster_extractor(scheduler: str, budget_per_thread: int) -> Iterator[Extrac
         from distributed import Client
     except ImportError:
         raise Unavailable("A scheduler needs the cluster extra. Run: pip install '.[cluster]'") from None
-    logging.getLogger("distributed.client").setLevel(
-        logging.CRITICAL
-    )  # It logs a traceback for each lost connection.
+    for name in ("distributed.client", "distributed.batched"):  # Each logs a traceback for a lost connection.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(scheduler, timeout=CONNECT_SECONDS)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
@@ -55,6 +57,7 @@ class ClusterWorkers:
         self._trouble: ClusterLost | None = None
         """Once it is known, no other task waits to find it out again."""
         self.count = self._threads()
+        self._require_same_version()
 
     def close(self) -> None:
         self._client.close()
@@ -72,6 +75,15 @@ class ClusterWorkers:
                     raise self._trouble
                 time.sleep(0.2)
         return int(threads)
+
+    def _require_same_version(self) -> None:
+        """It is asked beforehand, since a worker that cannot load a task's code dies of it."""
+        with self._dask_errors():
+            answers = self._client.run(_with_same_features, FEATURE_KEYS, bool, on_error="return")
+        for answer in answers.values():
+            # A worker that has merely gone away gives an OSError.
+            if isinstance(answer, Exception) and not isinstance(answer, OSError):
+                raise Unavailable(OTHER_VERSION) from answer
 
     def perform(self, work: Callable[[], Result]) -> Result:
         with self._dask_errors():
@@ -107,9 +119,7 @@ class ClusterWorkers:
 def _with_same_features(senders_keys: str, work: Callable[[], Result]) -> Result:
     """It runs on a worker. Code of another version would give other values, under the sender's version."""
     if senders_keys != FEATURE_KEYS:
-        raise FeatureUnavailable(
-            "A worker has another version of Lookalike. Install this one on every worker, and restart them."
-        )
+        raise FeatureUnavailable(OTHER_VERSION)
     return work()
 
 

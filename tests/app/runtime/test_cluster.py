@@ -141,6 +141,18 @@ def test_a_worker_with_other_features_is_refused(in_process, monkeypatch):
             extractor.reduce(photo(1), 32)
 
 
+def test_a_worker_that_lacks_this_code_is_named_before_any_task_kills_it(tmp_path):
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/__init__.py").touch()
+    with (
+        LocalCluster(n_workers=0, protocol="tcp", **LOOPBACK) as cluster,
+        worker_process(cluster, os.environ | {"PYTHONPATH": str(tmp_path)}),
+        pytest.raises(Unavailable, match="another version"),
+        clusters.cluster_extractor(cluster.scheduler_address, 2**30),
+    ):
+        pass
+
+
 def test_a_scheduler_that_dies_gets_one_line(in_process, tmp_path):
     photos = write_photos(tmp_path / "photos", range(40))
     with Proxy(in_process.scheduler.port) as link:
