@@ -63,6 +63,8 @@ class Comparison(NamedTuple):
     """Pixels of the coarser picture to one of the canvas, up to 1."""
     greys: Floats
     """The pixels of the overlap in each picture, (2, pixels)."""
+    details: tuple[Floats, Floats]
+    """Of each picture, on the canvas."""
 
 
 def compare(
@@ -91,10 +93,11 @@ def compare(
     theirs = query.sampled(to_query @ canvas, (rows, columns), blur * zoom)
     squares = cv2.resize(mask, (columns // PITCH, rows // PITCH), interpolation=cv2.INTER_AREA)
     inside = (squares[1:, 1:] + squares[1:, :-1] + squares[:-1, 1:] + squares[:-1, :-1]) / 4
-    windows = compared(detail(ours) * mask, detail(theirs) * (-mask if is_negative else mask))
+    details = detail(ours) * mask, detail(theirs) * (-mask if is_negative else mask)
     greys = np.stack([ours[::2, ::2][mask[::2, ::2] > 0], theirs[::2, ::2][mask[::2, ::2] > 0]])
     sharpness = min(1.0, step * resolution)
-    return Comparison(to_query, overlap, canvas, np.asarray(inside, np.float32), windows, sharpness, greys)
+    shares = np.asarray(inside, np.float32)
+    return Comparison(to_query, overlap, canvas, shares, compared(*details), sharpness, greys, details)
 
 
 def improved(comparison: Comparison, weights: Floats) -> tuple[Doubles, float]:

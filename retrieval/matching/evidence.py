@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from retrieval.compiled import compiled
@@ -24,6 +25,8 @@ LOOSE = 0.25
 """The worth of a window that agrees but is not pinned."""
 ONE_SIDED = 0.2
 """The weight of a window that is blank in only one picture, as where a caption is added or a background is not."""
+EDGE, BLANK = 3, 1
+"""The detail of a single pixel."""
 
 
 class Evidence(NamedTuple):
@@ -56,6 +59,20 @@ def evidence(comparison: Comparison, query: Query) -> Evidence:
     rarity = query.rarity_at(points).reshape(comparison.inside.shape)
     support, proof, dissent = _weighed(comparison.windows, comparison.inside)
     return Evidence(support * rarity**2, proof, dissent * np.sqrt(rarity), rarity)
+
+
+def blank_share(comparison: Comparison) -> float:
+    """Of the windows, those that have no detail in either picture."""
+    detail = np.interp(comparison.windows.contrast.max(axis=-1), DETAILED, (0, 1))
+    return float(1 - np.average(detail, weights=comparison.inside))
+
+
+def own_edges(comparison: Comparison) -> float:
+    """The area, in windows, on which each picture has an edge where the other is blank. It is the lesser of the two."""
+    strengths = np.abs(comparison.details)
+    nearby = np.stack([cv2.dilate(strength, np.ones((3, 3), np.uint8)) for strength in strengths])
+    is_own = (strengths > EDGE) & (nearby[::-1] < BLANK)
+    return float(is_own.sum(axis=(1, 2)).min() / PITCH**2)
 
 
 def centres(comparison: Comparison) -> Doubles:

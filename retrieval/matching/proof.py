@@ -12,7 +12,7 @@ import numpy as np
 from retrieval.matching import geometry
 from retrieval.matching.alignment import Picture
 from retrieval.matching.consensus import Proposal
-from retrieval.matching.evidence import centres
+from retrieval.matching.evidence import blank_share, centres, own_edges
 from retrieval.matching.fitting import Fit, fitted
 from retrieval.matching.match import Match
 from retrieval.matching.query import Query
@@ -26,8 +26,13 @@ WHOLE_AGREEMENT = {3.0: 0.56, 10.0: 0.37}
 """The least, by the weight of the proposal. Two things of much the same outline agree about as well as a copy that
 is partly covered, but far fewer of their keypoints do."""
 PLAIN_DETAIL = 0.8
-PLAIN_AGREEMENT = 0.47
+PLAIN_AGREEMENT, PLAIN_AGREEMENT_ON_PATTERN = 0.47, 0.65
 """A frame can outweigh the plain things inside it, so a middle with little detail must agree by itself too."""
+PLAIN_GROUND, PATTERNED_GROUND = 0.25, 0.35
+"""A ground says nothing if this share of the windows is blank, or if what agrees is less rare than this."""
+OWN_EDGES, CLEAR_AGREEMENT = 0.002, 0.8
+"""On such a ground, a caption adds edges to one picture only. If each has its own, to this share of the support,
+they are two things under one caption, unless the rest agrees clearly."""
 PATTERN_RARITY = 0.12
 PATTERN_SHARE = 0.8
 """Pictures that are nothing but a pattern match only if this much of each is shared."""
@@ -70,11 +75,24 @@ def _is_beyond_chance(fit: Fit) -> bool:
 def _is_whole(fit: Fit, weight: float) -> bool:
     if fit.rarity < PATTERN_RARITY and min(fit.shares) < PATTERN_SHARE:
         return False
-    detail, agreement = fit.evidence.in_the_middle()
-    if detail < PLAIN_DETAIL and agreement < PLAIN_AGREEMENT:
+    if _are_two_plain_things(fit):
         return False
     needed = np.interp(weight, list(WHOLE_AGREEMENT), list(WHOLE_AGREEMENT.values()))
     return _is_beyond_chance(fit) and bool(fit.evidence.agreement * max(fit.shares) ** 1.5 >= needed)
+
+
+def _are_two_plain_things(fit: Fit) -> bool:
+    """Whether it is only their frame, watermark or wording that agrees."""
+    detail, agreement = fit.evidence.in_the_middle()
+    is_on_pattern = fit.rarity < PATTERNED_GROUND
+    if detail < PLAIN_DETAIL and agreement < (
+        PLAIN_AGREEMENT_ON_PATTERN if is_on_pattern else PLAIN_AGREEMENT
+    ):
+        return True
+    if fit.evidence.agreement >= CLEAR_AGREEMENT:
+        return False
+    has_ground = is_on_pattern or blank_share(fit.comparison) > PLAIN_GROUND
+    return has_ground and own_edges(fit.comparison) > OWN_EDGES * float(fit.evidence.support.sum())
 
 
 def _best_piece(fit: Fit) -> Doubles | None:

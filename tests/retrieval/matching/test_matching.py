@@ -181,9 +181,17 @@ def test_what_pictures_merely_wear_is_no_match(dress):
     assert set(search(stored[3], stored)) == {4}
 
 
-def test_plain_products_in_one_rich_frame_are_no_match():
-    framed = [DRESSES["a frame"](vase(seed)) for seed in range(6)]
-    assert set(search(framed[0], framed)) == {1}
+@pytest.mark.parametrize("dress", DRESSES)
+def test_plain_products_that_wear_the_same_are_no_match(dress):
+    dressed = [DRESSES[dress](vase(seed)) for seed in range(6)]
+    for n in (0, 2):
+        assert set(search(dressed[n], dressed)) == {n + 1}
+
+
+def test_one_product_under_two_captions_matches():
+    product, _ = pasted(np.full((400, 400), 250, np.uint8), photo("camera"), boxed(0.25, 0.25, 0.75, 0.7))
+    sale, new = lettered(product, "SALE", (20, 20), 40, 0), lettered(product, "New in", (230, 340), 40, 0)
+    assert search(sale, [new])[1].share > 0.9
 
 
 @pytest.mark.parametrize("size", [16, 40])
