@@ -19,6 +19,7 @@ command.set_defaults(run=recall.run)
 command = commands.add_parser("floods", description=floods.__doc__)
 command.add_argument("--frames", type=int, default=100_000)
 command.add_argument("--copies", type=int, default=50_000)
+command.add_argument("--sample", type=int, default=300, help="how many of each part to prove")
 command.set_defaults(run=floods.run)
 
 arguments = vars(parser.parse_args())
