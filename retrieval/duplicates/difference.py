@@ -14,6 +14,8 @@ from retrieval.duplicates.boxes import Pixels, grey_of
 from retrieval.metric import Floats
 
 BLOCK = 6
+PATCH = (12, 12)
+"""At a quarter of the size."""
 
 
 class Tolerance(NamedTuple):
@@ -54,6 +56,25 @@ def differences(first: Pixels, second: Pixels, relit: float) -> Iterator[float]:
     yield _worst_block(grey_of(first), grey_of(second), FINE, relit)
 
 
+def print_difference(first: Pixels, second: Pixels, mask: Pixels) -> float:
+    """The largest error where the mask is set, as a share of the contrast there. No noise excuses it."""
+    errors, contrasts = _blocks(grey_of(first), grey_of(second))
+    return float((errors / (contrasts + 80)).max(initial=0, where=_maxima(mask, BLOCK) > 0))
+
+
+def faint_difference(first: Pixels, second: Pixels, relit: float) -> float:
+    """How far the grey of any wide patch has shifted, as where a cloud has drifted. The limit is 1 here too.
+
+    Over a patch, the errors of compression average out to less than the pair has everywhere.
+    """
+    one, other = (_halved(_halved(grey_of(rgb))).astype(np.float32) for rgb in (first, second))
+    error = one - other
+    # Resizing can shift the grey of a fine texture, which is not for this comparison to judge.
+    roughness = cv2.blur(np.abs(cv2.Laplacian(one, cv2.CV_32F)), PATCH)
+    allowed = 1 + 2 * np.sqrt(np.square(error).mean()) + 0.1 * roughness + RELIGHTING_ERROR * relit
+    return float((np.abs(cv2.blur(error, PATCH)) / allowed).max())
+
+
 def _halved(rgb: Pixels) -> Pixels:
     rows, columns = (max(side // 2, 1) for side in rgb.shape[:2])
     even = rgb[: 2 * rows, : 2 * columns]
@@ -61,9 +82,7 @@ def _halved(rgb: Pixels) -> Pixels:
 
 
 def _worst_block(first: np.ndarray, second: np.ndarray, tolerance: Tolerance, relit: float) -> float:
-    errors, contrasts = _blocks(
-        *(cv2.GaussianBlur(plane.astype(np.float32), (5, 5), 0.9) for plane in (first, second))
-    )
+    errors, contrasts = _blocks(first, second)
     scales = np.sqrt(contrasts + 8)
     # Plain blocks say little about the noise, and they are most of a page, so blocks count by their contrast.
     noise = _upper_quartile(errors / scales, weights=contrasts + 0.1)
@@ -80,6 +99,7 @@ def _upper_quartile(values: np.ndarray, weights: np.ndarray) -> float:
 
 def _blocks(first: np.ndarray, second: np.ndarray) -> tuple[Floats, Floats]:
     """The largest error in each block, and the contrast that both pictures have around it."""
+    first, second = (cv2.GaussianBlur(plane.astype(np.float32), (5, 5), 0.9) for plane in (first, second))
     error = first - second
     # One copy is often a little softer than the other. That part of the error follows the curvature.
     curvature = cv2.Laplacian(first + second, cv2.CV_32F)

@@ -57,13 +57,17 @@ def place(
     if closest is None:
         return Placing(None, [])
     quality = pictures.quality(new)
-    if not may_displace or not is_better(closest.pixel_ratio, quality, pictures.quality(closest.id)):
+
+    def may_follow(copy: Copy) -> bool:
+        return not is_better(1 / copy.pixel_ratio, pictures.quality(copy.id), quality)
+
+    if not may_displace or not may_follow(closest):
         return Placing(closest, [])
-    # The new picture may be what several groups were lacking, as the whole is to two different trims.
-    no_better = [
-        copy for copy in copies if not is_better(1 / copy.pixel_ratio, pictures.quality(copy.id), quality)
-    ]
-    return Placing(None, [closest, *no_better])
+    # The new picture may be what several groups were lacking, as the whole is to two trims or two frames.
+    others = [copy for copy in copies if may_follow(copy)]
+    if others or is_better(closest.pixel_ratio, quality, pictures.quality(closest.id)):
+        return Placing(None, [closest, *others])
+    return Placing(closest, [])
 
 
 def _worth_trying(proposals: list[Proposal]) -> list[Proposal]:

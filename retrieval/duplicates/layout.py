@@ -68,7 +68,9 @@ def inside_unlike_frames(first: Pixels, second: Pixels, shared: Box, content: Bo
         if margins[0].size:
             colours = np.array([margin.mean(axis=(0, 1)) for margin in margins])
             if np.ptp(colours, axis=1).max() < 16 and np.ptp(colours, axis=0).max() > 24:
-                edges[side] = content[side]
+                # Margins are found to within a pixel of the thumbnail, which is many of the original.
+                pixel = 1 / first.shape[1 - side % 2]
+                edges[side] = content[side] + (pixel if side < 2 else -pixel)
     return Box(*edges)
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from retrieval.duplicates import layout
 from retrieval.duplicates.alignment import at_one_scale, laid_over, refined
 from retrieval.duplicates.boxes import WHOLE, Box, Pixels, grey_of, turned
-from retrieval.duplicates.difference import differences
+from retrieval.duplicates.difference import differences, faint_difference, print_difference
+from retrieval.duplicates.lettering import lettering_of
 from retrieval.duplicates.proposals import Proposal
 from retrieval.duplicates.styles import Style
 from retrieval.duplicates.thumbnails import Thumbnail
@@ -35,6 +36,8 @@ class Fit(NamedTuple):
     style: Style
     pixel_ratio: float
     """The new picture's pixels over the known one's, without frames or what brightening has burnt out."""
+    least_pixels: float
+    """How many the coarser file has for the whole of the known picture."""
     distance: float
     """Of several pictures that fit, the likeliest source of a copy has the least."""
 
@@ -75,29 +78,47 @@ def fit(known: Thumbnail, new: Thumbnail, proposal: Proposal) -> Fit | None:
         part = compared.slices(first.shape)
         pixel_ratio *= unclipped_share(second[part]) / unclipped_share(first[part])
     # Ten grey levels of relighting, or a tenth of the area trimmed, count as much as a typical copy's difference.
-    distance = difference + 0.03 * lit.change + 3 * abs(extent_ratio - 1)
-    return Fit(proposal.turn, place, compared, style, pixel_ratio, distance)
+    # So does a frame of a third of a side.
+    distance = difference + 0.03 * lit.change + 3 * abs(extent_ratio - 1) + place.departure
+    least_pixels = known.size[0] * known.size[1] * min(across * down, 1)
+    return Fit(proposal.turn, place, compared, style, pixel_ratio, least_pixels, distance)
 
 
 def are_copies(known: Pixels, new: Pixels, fit: Fit) -> bool:
     """The verdict on two RGB originals, at the finest scale that both have."""
-    first, second = at_one_scale(known, turned(new, fit.turn), fit.place, MOST_PIXELS)
+    new = turned(new, fit.turn)
+    first, second = at_one_scale(known, new, fit.place, MOST_PIXELS)
     # The thumbnails give the place to a pixel or two. Unlike tones would bias the rest, so they are matched first.
     lit = _cut_and_lit(first, laid_over(first, second, fit.place), fit.compared, fit.style)
     shift, _ = refined(grey_of(lit.first), grey_of(lit.second), WHOLE, WHOLE)
     if shift != WHOLE:
         cut = fit.compared.on_pixels(first.shape, BLENDED_EDGE)
         place = fit.place.within(cut).outside(shift).outside(cut)
-        lit = _cut_and_lit(first, laid_over(first, second, place), fit.compared.overlap(place), fit.style)
+        fit = fit._replace(place=place, compared=fit.compared.overlap(place))
+        lit = _cut_and_lit(first, laid_over(first, second, place), fit.compared, fit.style)
     limit = _allowance(fit, first.shape[0] * first.shape[1])
-    return _difference(lit, limit) <= limit
+    if _difference(lit, limit) > limit:
+        return False
+    if fit.style < Style.DOCUMENT and faint_difference(*lit) > 1:
+        return False
+
+    # The finer original shows where there is print, which may be only a blur in the other.
+    known_scale, new_scale = len(first) / len(known), len(second) / len(new)
+    finer, finer_place = (known, WHOLE) if known_scale <= new_scale else (new, fit.place)
+    lettering = lettering_of(grey_of(finer))
+    if lettering is None:
+        return True
+    mask = laid_over(first, lettering.mask, finer_place)[fit.compared.slices(first.shape, BLENDED_EDGE)]
+    return print_difference(lit.first, lit.second, mask) < lettering.least_change(min(known_scale, new_scale))
 
 
 def _allowance(fit: Fit, pixels: int) -> float:
     if fit.style is Style.DOCUMENT:
         # A comma can matter here, so a badly compressed copy is left out sooner than that of a photo.
         # At half the size, little is left of that comma.
-        return 0.7 if 0.4 < fit.pixel_ratio < 2.5 else 0.55
+        allowance = 0.7 if 0.4 < fit.pixel_ratio < 2.5 else 0.55
+        # Where both files had to be reduced, their finest print has faded, and so has their noise.
+        return allowance * float(min(pixels / fit.least_pixels, 1) ** 0.33)
     # The more blocks there are, the worse the worst one is by chance: up to 1.3 at the largest size.
     return 1 + 0.075 * max(float(np.log2(pixels / 250_000)), 0)
 

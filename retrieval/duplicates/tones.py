@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from retrieval.duplicates.boxes import Pixels
+from retrieval.duplicates.boxes import Pixels, grey_of
 from retrieval.duplicates.styles import GROUND_SHARE, Style
 
 LARGEST_GAIN = 1.55
@@ -60,7 +60,7 @@ def _relit(
     curve = np.maximum.accumulate((LEVELS + CURVES @ weights).clip(0, 255))
 
     before, after = source[known] + SHADOWS, curve[source[known]] + SHADOWS
-    if not known.any() or np.abs(np.log(after / before)).max() > np.log(_largest_gain(source, target, style)):
+    if not known.any() or np.abs(np.log(after / before)).max() > np.log(_largest_gain(rgb, model, style)):
         return rgb, 0
     relit = np.asarray(cv2.LUT(rgb, np.rint(curve).astype(np.uint8)), np.uint8)
     change = float(np.abs(after - before).mean())
@@ -70,17 +70,19 @@ def _relit(
     return relit - lost, change
 
 
-def _largest_gain(source: np.ndarray, target: np.ndarray, style: Style) -> float:
+def _largest_gain(rgb: Pixels, model: Pixels, style: Style) -> float:
+    # A strong colour has a channel that no gain moves, so the ground is judged by its grey.
+    source, target = _quantiles(grey_of(rgb)), _quantiles(grey_of(model))
     unchanged = np.abs(target - source) <= 2
     if style is Style.PHOTO:
         unchanged &= (source > SHADOWS) & (source < 250)  # No gain moves a photo's blacks or its clipped sky.
     return LARGEST_GAIN_ON_A_GROUND if unchanged.mean() >= GROUND_SHARE else LARGEST_GAIN
 
 
-def _quantiles(rgb: Pixels) -> np.ndarray:
-    """Levels of all three channels together, after a blur that evens out noise and sharpness."""
-    stride = max(1, round(np.sqrt(rgb.size / 30_000)))
-    samples = cv2.blur(rgb, (3, 3))[::stride, ::stride]
+def _quantiles(pixels: Pixels) -> np.ndarray:
+    """Levels of all channels together, after a blur that evens out noise and sharpness."""
+    stride = max(1, round(np.sqrt(pixels.size / 30_000)))
+    samples = cv2.blur(pixels, (3, 3))[::stride, ::stride]
     below = np.bincount(samples.ravel(), minlength=256).cumsum()
     return np.asarray(np.searchsorted(below, QUANTILES * samples.size))
 

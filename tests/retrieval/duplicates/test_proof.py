@@ -6,6 +6,7 @@ from features.decode import decode
 from features.fingerprint import TURNS, fingerprint, unpack
 from features.frame import Frame
 from features.thumbnail import thumbnail
+from retrieval.duplicates import proof
 from retrieval.duplicates.boxes import Box
 from retrieval.duplicates.proof import are_copies, fit
 from retrieval.duplicates.proposals import Proposals
@@ -14,20 +15,22 @@ from tests.support.copies import form, jpeg, real_photo, scaled, shirt, trimmed,
 from tests.support.pictures import encode
 
 
-def seen(data):
-    original = decode(data, side=2000).rgb
+def seen(data, side):
+    picture = decode(data, side=side)
+    original, size = picture.rgb, (picture.width, picture.height)
     frame = Frame(original)
     boxes, spectra = unpack([fingerprint(frame)])
     return (
         original,
-        Thumbnail(decode(thumbnail(frame)).rgb, Box(*boxes[0].tolist()), original.shape[1::-1]),
+        Thumbnail(decode(thumbnail(frame)).rgb, Box(*boxes[0].tolist()), size),
         spectra,
     )
 
 
-def proved(known, new):
+def proved(known, new, side=2000):
     """The fit of two files if they are copies, and otherwise None."""
-    (known_rgb, known_small, known_spectra), (new_rgb, new_small, new_spectra) = seen(known), seen(new)
+    known_rgb, known_small, known_spectra = seen(known, side)
+    new_rgb, new_small, new_spectra = seen(new, side)
     proposals = Proposals(TURNS)
     proposals.add(np.array([1]), known_spectra)
     for proposal in proposals.near(new_spectra[0], 1):
@@ -94,6 +97,12 @@ def test_frames_are_packaging_unless_they_have_colour(photo):
     assert not proved(white, red)
 
 
+def test_large_pictures_in_unlike_frames_are_compared_clear_of_them():
+    large = scaled(real_photo("rocket"), 3)
+    for width in (61, 63, 65):
+        assert proved(jpeg(ImageOps.expand(large, width, "white")), jpeg(ImageOps.expand(large, 90, "black")))
+
+
 def test_a_frame_adds_no_pixels_to_the_picture(photo):
     framed = jpeg(ImageOps.expand(scaled(photo, 0.5), 40, "white"))
     assert proved(jpeg(photo), framed).pixel_ratio == pytest.approx(0.25, abs=0.01)
@@ -114,6 +123,58 @@ def test_one_digit_tells_forms_apart():
     assert proved(original, jpeg(scaled(form("138.50"), 0.7)))
     assert not proved(original, jpeg(form("133.50"), 90))
     assert not proved(original, jpeg(scaled(form("133.50"), 0.7)))
+
+
+def on_a_desk(page):
+    desk = real_photo().resize((1300, 1600))
+    tilted = page.convert("RGBA").rotate(3, Image.BICUBIC, expand=True)
+    desk.paste(tilted, (110, 70), tilted)
+    return desk
+
+
+def stamped(time):
+    return written_on(real_photo("chelsea").resize((900, 600)), f"2024-05-11 {time}", (0.03, 0.03), size=22)
+
+
+PRINTED = {
+    "a form": form,
+    "a sideways form": lambda amount: form(amount).rotate(90, expand=True),
+    "a dark screen": lambda amount: ImageOps.invert(form(amount)),
+    "a photographed page": lambda amount: on_a_desk(form(amount)),
+    "a photo with a date": stamped,
+}
+
+
+@pytest.mark.parametrize("kind", PRINTED)
+def test_print_that_is_too_small_to_read_is_no_copy_of_other_print(kind):
+    one, other = PRINTED[kind]("18.50"), PRINTED[kind]("16.50")
+    original = jpeg(one, 92)
+    assert proved(original, jpeg(scaled(one, 0.7), 90))
+    for factor in (0.35, 0.12):
+        assert not proved(original, jpeg(scaled(other, factor)))
+        assert not proved(jpeg(scaled(other, factor)), original)
+
+
+def test_a_digit_counts_in_pages_that_are_too_large_to_compare_whole(monkeypatch):
+    monkeypatch.setattr(proof, "MOST_PIXELS", 90_000)
+    one, other = encode(form("18.50")), encode(form("16.50"))
+    assert proved(one, encode(form("18.50"), "WEBP", lossless=True), side=355)
+    assert not proved(one, other, side=355)
+
+
+def test_a_drifting_cloud_is_not_taken_for_compression():
+    picture = real_photo("rocket")
+    y, x = np.indices(picture.size[::-1])
+    cloud = 5 * np.exp(-np.square(np.hypot(x - 200, y - 90) / 50))
+    clouded = Image.fromarray((np.asarray(picture) + cloud[..., None]).clip(0, 255).astype(np.uint8))
+    assert proved(jpeg(picture, 95), jpeg(picture, 20))
+    assert not proved(jpeg(picture, 95), jpeg(clouded, 92))
+
+
+def test_a_strongly_coloured_ground_may_be_brightened():
+    poster = Image.new("RGB", (600, 400), (255, 170, 0))
+    poster.paste(real_photo().resize((360, 240)), (120, 80))
+    assert proved(jpeg(poster), jpeg(brightened(poster, 1.2)))
 
 
 @pytest.mark.parametrize("colours", [("gray", "silver"), ("navy", "blue"), ("#19191e", "#1a2040")])

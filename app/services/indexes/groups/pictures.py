@@ -9,9 +9,10 @@ from sqlalchemy import Connection
 from app.errors import Damaged, OriginalMissing, TooLarge, Unsupported
 from app.runtime.extraction import Extractor
 from app.services.file_store import FileStore
+from app.services.indexes.groups.originals import pixels_to_compare
 from app.store import images, thumbnails, values
 from app.store.images import Image
-from features.decode import ImageError, decode, has_more_frames, is_raw
+from features.decode import ImageError, decode, is_raw
 from features.descriptor import Pixels
 from features.fingerprint import FINGERPRINT, fingerprint, unpack
 from features.frame import WORKING_SIDE, Frame
@@ -55,11 +56,8 @@ class StoredPictures:
             return 0
 
     def are_copies(self, known: int, new: int, fit: proof.Fit) -> bool:
-        first, second = self._image(known), self._image(new)
-        if first is None or second is None:
-            return False
-        known_rgb = self._original(known, _side(first, second))
-        new_rgb = None if known_rgb is None else self._original(new, _side(second, first))
+        known_rgb = self._original(known)
+        new_rgb = None if known_rgb is None else self._original(new)
         return known_rgb is not None and new_rgb is not None and proof.are_copies(known_rgb, new_rgb, fit)
 
     def _read_image(self, id: int) -> Image | None:
@@ -75,13 +73,13 @@ class StoredPictures:
         boxes, _ = unpack([record])
         return Thumbnail(rgb, Box(*boxes[0].tolist()), (image.width, image.height))
 
-    def _read_original(self, id: int, side: int) -> Pixels | None:
+    def _read_original(self, id: int) -> Pixels | None:
         image = self._image(id)
         if image is None:
             return None
         try:
-            data = self._files.read(image)
-            return self._extractor.run(partial(_only_frame, data, side), [data], side=side)
+            data, side = self._files.read(image), _side(image)
+            return self._extractor.run(partial(pixels_to_compare, data, side), [data], side=side)
         except OriginalMissing:
             if image.media_type == "image/jpeg" and max(image.width, image.height) <= WORKING_SIDE:
                 return _stored_thumbnail(self._db, id)  # It has every pixel of so small a picture.
@@ -96,17 +94,10 @@ def _holds_more_than_is_seen(media_type: str) -> bool:
     return is_raw(media_type) or media_type == "image/vnd.adobe.photoshop"
 
 
-def _side(image: Image, other: Image) -> int:
-    """The longer side to decode an original at. Detail that the other picture cannot have is not needed."""
-    longer = max(image.width, image.height)
-    largest = longer * min(1, math.sqrt(proof.MOST_PIXELS / (image.width * image.height)))
-    ample = 2 ** math.ceil(math.log2(2 * max(other.width, other.height)))
-    return min(round(largest), int(ample))
-
-
-def _only_frame(data: bytes, side: int) -> Pixels | None:
-    """None for an animation or a file of many pages, whose first frame proves nothing about the rest."""
-    return None if has_more_frames(data) else decode(data, side=side).rgb
+def _side(image: Image) -> int:
+    """The longer side to decode an original at."""
+    scale = min(1, math.sqrt(proof.MOST_PIXELS / (image.width * image.height)))
+    return round(scale * max(image.width, image.height))
 
 
 def _stored_thumbnail(db: Connection, id: int) -> Pixels | None:

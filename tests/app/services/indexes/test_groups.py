@@ -3,14 +3,15 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from PIL import Image, ImageDraw, ImageOps
 
 from app.services.filters import Filters
 from app.services.images.duplicates import all_groups
 from app.services.indexes.groups import waiting
-from retrieval.duplicates import proof
+from retrieval.duplicates import keeper, proof
 from tests.support import chores
 from tests.support.copies import jpeg, real_photo, scaled, trimmed
-from tests.support.pictures import scene
+from tests.support.pictures import encode, scene
 from tests.support.servers import eventually, opened, refusal, serving
 
 
@@ -75,6 +76,32 @@ def test_the_whole_picture_joins_the_groups_of_its_trims(sqlite_settings):
         assert grouped(service) == []
         whole = service.add(jpeg(photo))
         assert grouped(service) == [(whole, [*trims, whole])]
+
+
+def test_a_picture_joins_the_groups_of_framed_copies_that_are_as_good(sqlite_settings, monkeypatch):
+    monkeypatch.setattr(keeper, "quality", lambda *_: 1)
+    photo = real_photo()
+    with serving(sqlite_settings) as service:
+        framed = [service.add(jpeg(ImageOps.expand(photo, 20, colour))) for colour in ("yellow", "blue")]
+        assert grouped(service) == []
+        bare = service.add(jpeg(photo))
+        assert [ids for _, ids in grouped(service)] == [[*framed, bare]]
+
+
+def logo(name):
+    picture = Image.new("RGBA", (400, 200))
+    pen = ImageDraw.Draw(picture)
+    pen.ellipse((10, 50, 110, 150), "red")
+    pen.text((130, 70), name, "white", font_size=50)
+    return picture
+
+
+def test_what_is_transparent_or_vanishes_on_white_is_compared_too(sqlite_settings):
+    flattened = Image.alpha_composite(Image.new("RGBA", (400, 200), "white"), logo("Acme")).convert("RGB")
+    with serving(sqlite_settings) as service:
+        pictures = logo("Acme"), scaled(logo("Acme"), 0.8), logo("Zeta"), flattened
+        large, small, *_ = (service.add(encode(picture)) for picture in pictures)
+        assert grouped(service) == [(large, [large, small])]
 
 
 def test_a_proof_that_fails_holds_up_no_other(sqlite_settings, monkeypatch, caplog):
