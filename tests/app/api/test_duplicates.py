@@ -54,13 +54,23 @@ def test_groups_are_filtered_counted_and_paged(sqlite_settings):
         assert service.call("GET", "/duplicates?tag=z") == {"groups": [], "total": 0, "next_cursor": None}
 
 
-def test_a_small_copy_does_not_join_two_forms_that_it_fits(sqlite_settings):
+def test_a_page_that_is_too_small_to_read_is_no_spare(sqlite_settings):
     with serving(sqlite_settings) as service:
-        small = service.add(jpeg(scaled(form("138.50"), 0.15)))
-        assert grouped(service) == []
-        first = service.add(jpeg(form("138.50")))
-        assert grouped(service) == [[small, first]]
+        service.add(jpeg(scaled(form("138.50"), 0.15)))
         service.add(jpeg(form("133.50")))
+        assert grouped(service) == []
+
+
+def test_a_small_copy_does_not_join_two_photos_that_it_fits(sqlite_settings):
+    photo = scaled(real_photo(), 2)
+    speckled = photo.copy()
+    speckled.paste("white", (900, 700, 902, 702))
+    with serving(sqlite_settings) as service:
+        small = service.add(jpeg(scaled(photo, 0.12)))
+        assert grouped(service) == []
+        first = service.add(jpeg(photo))
+        assert grouped(service) == [[small, first]]
+        service.add(jpeg(speckled))
         assert grouped(service) == [[small, first]]
 
 
