@@ -1,7 +1,6 @@
 """What a range or a grouping adds to a query, with and without HTTP, as a Markdown table."""
 
 import argparse
-import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,8 +10,7 @@ from urllib.parse import urlencode
 from app.services.search.pipeline import run_search
 from app.services.search.request import Search
 from app.settings import Settings
-from benchmarks.catalogues import Grower
-from benchmarks.serving import Http, new_settings
+from benchmarks.serving import Http, fill, new_settings
 from benchmarks.timing import interleaved, machine
 from tests.support.servers import ServerProcess, opened
 
@@ -66,13 +64,8 @@ def main() -> None:
     parser.add_argument("--images", type=int, default=1_000_000)
     parser.add_argument("--folder", type=Path, help="keep the collection here, to use it again")
     arguments = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as temporary,
-        new_settings("sqlite", arguments.folder or Path(temporary)) as settings,
-    ):
-        with opened(settings, declared=True) as (collection, _):
-            Grower(collection, arguments.seed_images, ["vectors"]).grow_to(arguments.images)
-            collection.maintain_indexes()
+    with new_settings("sqlite", arguments.folder) as settings:
+        fill(settings, arguments.seed_images, arguments.images)
         masks, searches = in_process(settings, arguments.images)
         requests = through_http(settings, arguments.images)
     print(f"Medians at {arguments.images:,} images, on {machine()}\n")

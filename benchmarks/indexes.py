@@ -3,8 +3,6 @@
 import argparse
 import multiprocessing
 import shutil
-import tempfile
-import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -14,27 +12,19 @@ import psutil
 from app.cli.process import prepare_process
 from app.settings import Settings
 from benchmarks.catalogues import Grower
+from benchmarks.peaks import peak_memory
 from benchmarks.serving import new_settings
 from benchmarks.timing import machine
 from tests.support.servers import opened
 
 INDEXES = ("vectors", "fields", "keypoints")
 COLUMNS = ("Images", "Index", "On disk, MB", "Peak private MB", "Peak with mapped files, MB", "CPU seconds")
-SAMPLE_SECONDS = 0.005
 
 
 def build(settings: Settings, index: str) -> list[float]:
     """The figures of one build, in a new process. The peaks are of the whole process."""
     prepare_process()
     shutil.rmtree(settings.data / "index", ignore_errors=True)
-    samples, built = [], threading.Event()
-
-    def watch() -> None:
-        process = psutil.Process()
-        while not built.wait(SAMPLE_SECONDS):
-            memory = process.memory_info()
-            samples.append((memory.rss - memory.shared, memory.rss))
-
     with opened(settings) as (collection, _), collection.database.reading() as db:
         indexes = collection.indexes
         builds = {
@@ -42,14 +32,12 @@ def build(settings: Settings, index: str) -> list[float]:
             "fields": lambda: indexes.fields.maintain(db),
             "keypoints": lambda: indexes.keypoints.maintain(db, collection.catalogue(), tidy=False),
         }
-        threading.Thread(target=watch, daemon=True).start()
-        started = time.thread_time()
-        builds[index]()
-        taken = time.thread_time() - started
-        built.set()
+        with peak_memory(psutil.Process()) as peak:
+            started = time.thread_time()
+            builds[index]()
+            taken = time.thread_time() - started
     on_disk = sum(file.stat().st_size for file in settings.data.glob("index/*/*/*"))
-    private, resident = map(max, zip(*samples, strict=True))
-    return [on_disk / 1e6, private / 1e6, resident / 1e6, taken]
+    return [on_disk / 1e6, peak.private / 1e6, peak.resident / 1e6, taken]
 
 
 def main() -> None:
@@ -62,8 +50,7 @@ def main() -> None:
     arguments = parser.parse_args()
     print(f"On {machine()}\n\n| " + " | ".join(COLUMNS) + " |\n|" + " --- |" * len(COLUMNS), flush=True)
     with (
-        tempfile.TemporaryDirectory() as temporary,
-        new_settings(arguments.database, arguments.folder or Path(temporary)) as settings,
+        new_settings(arguments.database, arguments.folder) as settings,
         opened(settings, declared=True) as (collection, _),
         ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as processes,
     ):

@@ -4,7 +4,6 @@ import argparse
 import json
 import shutil
 import statistics
-import tempfile
 import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from app.settings import Settings, cores
+from app.settings import cores
 from benchmarks.serving import Http, fill, new_settings, private_mb
 from benchmarks.timing import seconds
 from tests.support.servers import ServerProcess
@@ -94,10 +93,11 @@ def main() -> None:
     parser.add_argument("--database", choices=["sqlite", "postgres"], default="sqlite")
     parser.add_argument("--seconds", type=float, default=15)
     parser.add_argument("--uploads", type=int, default=20_000, help="of seed images, to watch memory")
+    parser.add_argument("--folder", type=Path, help="keep the SQLite collection here, to use it again")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, new_settings(arguments.database, Path(folder)) as settings:
-        with ServerProcess(settings) as server:
-            figures = {"empty_start_s": start_seconds(server)}
+    with new_settings(arguments.database) as settings, ServerProcess(settings) as server:
+        figures = {"empty_start_s": start_seconds(server)}
+    with new_settings(arguments.database, arguments.folder) as settings:
         fill(settings, arguments.seed_images, arguments.images)
         with ServerProcess(settings) as server:
             figures["restart_s"] = start_seconds(server)
@@ -108,9 +108,9 @@ def main() -> None:
             figures["rebuild_s"] = start_seconds(server, 1)
             photos = [path.read_bytes() for path in sorted(arguments.photos.iterdir())]
             figures |= under_uploads(server, photos, arguments.images, arguments.seconds)
-        with ServerProcess(Settings(data=Path(folder, "flat"), database=None)) as server:
-            small = [path.read_bytes() for path in sorted(arguments.seed_images.rglob("*.jpg"))]
-            memory = memory_over_uploads(server, small, arguments.uploads)
+    with new_settings(arguments.database) as settings, ServerProcess(settings) as server:
+        small = [path.read_bytes() for path in sorted(arguments.seed_images.rglob("*.jpg"))]
+        memory = memory_over_uploads(server, small, arguments.uploads)
     print(json.dumps({key: round(float(value), 2) for key, value in figures.items()} | {"memory_mb": memory}))
 
 

@@ -4,7 +4,6 @@ import argparse
 import os
 import statistics
 import sys
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -234,12 +233,7 @@ def comparisons(times: Times) -> Iterator[tuple[str, float]]:
 def measure_size(size: int, options: argparse.Namespace) -> Iterator[tuple[str, tuple[Times, Times]]]:
     """The databases are filled side by side, and then timed one after the other."""
     with ExitStack() as stack:
-        collections = {
-            database: stack.enter_context(
-                new_settings(database, Path(stack.enter_context(tempfile.TemporaryDirectory())))
-            )
-            for database in options.databases
-        }
+        collections = {name: stack.enter_context(new_settings(name)) for name in options.databases}
         with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
             list(pool.map(partial(fill, seed_images=options.seed_images, count=size), collections.values()))
         os.sync()  # The first commit would otherwise wait for all this to reach the disk.

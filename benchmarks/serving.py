@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 import psutil
 
 from app.settings import Settings
+from app.store.database import highest_image_id
 from benchmarks.seeding import write_images
 from benchmarks.synthetic import describe_folder, grown, nearest_seeds, stacked
 from features.keypoints import KEYPOINTS
@@ -49,8 +51,10 @@ def private_mb(server: ServerProcess) -> int:
 
 
 @contextmanager
-def new_settings(database: str, folder: Path) -> Iterator[Settings]:
+def new_settings(database: str, folder: Path | None = None) -> Iterator[Settings]:
+    """With no folder, the collection lies in a temporary one."""
     with ExitStack() as stack:
+        folder = folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         url = stack.enter_context(Postgres()).url if database == "postgres" else None
         yield Settings(
             data=folder / "data", database=url, files=None, api_key=None, read_key=None, semantic=False
@@ -58,11 +62,15 @@ def new_settings(database: str, folder: Path) -> Iterator[Settings]:
 
 
 def fill(settings: Settings, seed_images: Path, count: int) -> None:
-    """Grow a collection. The tag `rare` is on 1% of the images, and `common` on the rest.
+    """Grow a collection, unless it was kept from an earlier run.
 
-    `price` is 0 to 99, three images share each `product`, and no two have the same `weight`, from 0 to 1.
+    The tag `rare` is on 1% of the images, and `common` on the rest. `price` is 0 to 99, three images share each
+    `product`, and no two have the same `weight`, from 0 to 1.
     """
     with opened(settings, declared=True) as (collection, _):
+        with collection.database.reading() as db:
+            if highest_image_id(db):
+                return
         descriptors, space = descriptors_of(collection), collection.catalogue().space
         real = describe_folder(seed_images, [*descriptors, KEYPOINTS], most=count)
         values = stacked(real, descriptors)

@@ -4,7 +4,6 @@ import argparse
 import json
 import random
 import sys
-import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -132,7 +131,7 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=1)
     arguments = parser.parse_args()
     photos = [path.read_bytes() for path in sorted(arguments.seed_images.rglob("*.jpg"))]
-    with tempfile.TemporaryDirectory() as folder, new_settings(arguments.database, Path(folder)) as settings:
+    with new_settings(arguments.database) as settings:
         with (
             ServerProcess(settings, "--workers", arguments.workers) as server,
             ThreadPoolExecutor(arguments.clients) as pool,

@@ -3,7 +3,6 @@
 import argparse
 import json
 import sys
-import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -69,9 +68,10 @@ def main() -> None:
     parser.add_argument("--images", type=int, default=1_000_000)
     parser.add_argument("--large-tag", type=int, default=50_000)
     parser.add_argument("--database", choices=["sqlite", "postgres"], default="sqlite")
+    parser.add_argument("--folder", type=Path, help="keep the SQLite collection here, to use it again")
     arguments = parser.parse_args()
     print(machine(), file=sys.stderr)
-    with tempfile.TemporaryDirectory() as name, new_settings(arguments.database, Path(name)) as settings:
+    with new_settings(arguments.database, arguments.folder) as settings:
         fill(settings, arguments.seed_images, arguments.images)
         with ServerProcess(settings) as server:
             call = Http(server)

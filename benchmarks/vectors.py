@@ -109,10 +109,8 @@ def main() -> None:
     arguments = parser.parse_args()
 
     real = real_embeddings(arguments.seed_images, arguments.seed_cache)
-    strangers, seeds = (
-        real[: QUERIES + 1],
-        real[QUERIES + 1 :],
-    )  # Strangers are real images that seed nothing.
+    # Strangers are real images that seed nothing.
+    strangers, seeds = real[: QUERIES + 1], real[QUERIES + 1 :]
     neighbours = nearest_seeds(seeds)
     vectors = np.concatenate(list(grown(seeds, neighbours, arguments.images, seed=1)))
     queries = next(grown(seeds, neighbours, QUERIES + 1, seed=2))

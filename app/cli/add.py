@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.common import INCOMPLETE, Data, Database, Json
+from app.cli.common import INCOMPLETE, Data, Database, Json, Scheduler
 from app.errors import NotFound
 
 if TYPE_CHECKING:
@@ -41,9 +41,7 @@ def add(
         bool, typer.Option("--restore-removed", help="Add again the files whose images were removed.")
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count what would happen.")] = False,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Extract on this Dask cluster.")
-    ] = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
     data: Data = None,
     database: Database = None,

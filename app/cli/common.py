@@ -1,4 +1,4 @@
-"""The options that every command takes."""
+"""The options that commands share."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,6 +17,7 @@ Database = Annotated[
     typer.Option(metavar="URL", help="postgresql://... By default, SQLite in the collection's folder."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Extract on this Dask cluster.")]
 
 INCOMPLETE = 3
 """The exit code of a command that ran to its end, but met files that need attention."""

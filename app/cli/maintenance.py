@@ -6,15 +6,13 @@ from typing import Annotated
 
 import typer
 
-from app.cli.common import INCOMPLETE, Data, Database, Json, settings_from
+from app.cli.common import INCOMPLETE, Data, Database, Json, Scheduler, settings_from
 
 MISSING_LISTED = 20
 
 
 def backfill(
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Extract on this Dask cluster.")
-    ] = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
     data: Data = None,
     database: Database = None,

@@ -149,9 +149,8 @@ class FileStore:
     def _discard_abandoned(self) -> None:
         if abandoned := self._abandoned.copy():
             with self._database.writing() as db:
-                revisions.advance(
-                    db
-                )  # A commit whose reply was lost may still be under way. This waits for it.
+                # A commit whose reply was lost may still be under way. This waits for it.
+                revisions.advance(db)
                 for name in abandoned:
                     file_uses.discard(db, name)
             self._abandoned -= abandoned

@@ -104,9 +104,8 @@ def upsert(db: Connection, table: Table) -> Insert:
 
 @cache
 def _upsert(dialect: str, table: Table) -> Insert:
-    statement = import_module(f"sqlalchemy.dialects.{dialect}").insert(
-        table
-    )  # Only the one in use is loaded.
+    """Only the dialect in use is loaded."""
+    statement = import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
     everything = {column.name: statement.excluded[column.name] for column in table.columns}
     return statement.on_conflict_do_update(index_elements=table.primary_key, set_=everything)  # type: ignore[no-any-return]
 

@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import hashlib
 import os
 import tempfile
 import time
@@ -36,7 +37,7 @@ class Draft:
         self.file.flush()
         _sync(self.file.fileno())
         Path(self._name).replace(path)
-        sync_folder(path.parent)
+        sync_path(path.parent)
 
 
 @contextmanager
@@ -53,6 +54,11 @@ def clear_drafts(folder: Path, older_than: float = 0) -> None:
         with suppress(OSError), path.open("r+b") as file:
             if path.stat().st_mtime <= time.time() - older_than and try_flock(file.fileno()):
                 path.unlink()
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def try_flock(descriptor: int, *, shared: bool = False) -> bool:
@@ -79,11 +85,12 @@ def make_folder(folder: Path) -> None:
     """Make a private folder, durably, in one that is there."""
     if not folder.is_dir():
         folder.mkdir(0o700, exist_ok=True)
-        sync_folder(folder.parent)
+        sync_path(folder.parent)
 
 
-def sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+def sync_path(path: Path) -> None:
+    """Put a file's bytes, or a folder's list of names, on the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         _sync(descriptor)
     finally:

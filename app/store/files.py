@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Protocol
 
-from app.store.disk import clear_drafts, disk_errors, make_folder, replacing, sync_folder
+from app.store.disk import clear_drafts, disk_errors, make_folder, replacing, sync_path
 
 CHUNK = 256 * 2**10
 MARK = "mark"
@@ -81,7 +81,7 @@ class DiskFiles:
                     path.parent.mkdir(0o700)
                     path.write_bytes(data)
             os.sync()  # One flush of everything takes far less time than one of each file.
-            sync_folder(self._folder)
+            sync_path(self._folder)
 
     def read(self, sha256: str) -> bytes | None:
         with disk_errors(), suppress(FileNotFoundError), self.path(sha256).open("rb", buffering=0) as file:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Column, Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from app.store.tables.collection import checkpoints, collection, tombstones
 from app.store.tables.images import images
@@ -45,11 +45,6 @@ def advance(db: Connection) -> Head:
 
 def amend(db: Connection, **columns: Any) -> None:
     db.execute(update(collection).values(columns))
-
-
-def since(db: Connection, stamp: Column[int], revision: int) -> Changes:
-    changed = sorted(db.scalars(select(images.c.id).where(stamp > revision)))
-    return Changes(changed, removed_since(db, revision))
 
 
 def removed_since(db: Connection, revision: int) -> Sequence[int]:

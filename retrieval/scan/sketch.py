@@ -61,9 +61,8 @@ def sketch_of(point: Doubles, root_weights: Doubles, summary: Doubles) -> Sketch
 @compiled
 def reach_of(sketch: Sketch, squared_distance: float) -> np.float32:
     """The squared distance in code space past which a row is surely farther off than this."""
-    return np.float32(
-        (np.sqrt(squared_distance) / sketch.unit + sketch.slack) ** 2 * 1.001
-    )  # Rounding needs room.
+    reach = (np.sqrt(squared_distance) / sketch.unit + sketch.slack) ** 2
+    return np.float32(1.001 * reach)  # Rounding needs room.
 
 
 @compiled

@@ -8,7 +8,7 @@ import numpy as np
 from app.services.collection import View
 from retrieval.filters.terms import span_of_term
 from retrieval.filters.values import images_per_value, terms_by_image
-from retrieval.grouping import Grouping, Sieve
+from retrieval.grouping import Grouping
 from retrieval.metric import Ids, Mask
 
 
@@ -37,11 +37,3 @@ def by_picture(view: View) -> Grouping:
         return duplicates.members(view.db, view.head, np.array(labels, np.int64), len(view.index.present))
 
     return Grouping(groups_of, members)
-
-
-def best_of_each_group(
-    view: View, ranked: Sequence[int], group_by: str | None, query_ids: Sequence[int] = ()
-) -> list[int]:
-    """The first of the ranked ids for each value of the field, without the groups of the query's images."""
-    sieve = Sieve(by_field(view, group_by, query_ids))
-    return [ranked[position] for position in sieve.kept(np.array(ranked, np.int64), len(ranked))]

@@ -1,6 +1,5 @@
 """Files that a command writes for its user. None may take the place of a file that a collection needs."""
 
-import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from app import limits
 from app.errors import Invalid
 from app.services.collection import Collection
 from app.store import images, sources
-from app.store.disk import disk_errors, replacing
+from app.store.disk import disk_errors, replacing, sha256_of
 
 DEFAULT_DATABASE = "lookalike.db"
 DATABASE_SUFFIXES = ("", "-wal", "-shm", "-journal", ".locks", ".reserve")
@@ -66,7 +65,6 @@ def _is_original(db: Connection, target: Path) -> bool:
     if not target.exists() or target.stat().st_size > limits.FILE_BYTES:
         return False
     # The collection may know the file by another path, which leads here through a link.
-    with target.open("rb") as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    sha256 = sha256_of(target)
     originals = (image.original for image in images.in_order(db, images.ids_with_bytes(db, sha256)))
     return any(original and original.exists() and original.samefile(target) for original in originals)

@@ -16,6 +16,7 @@ from app.services.images.merging import merge_checked, merged_labels, require_me
 from app.services.images.outputs import checked_output
 from app.services.indexes.groups.members import Group
 from app.services.shapes import path_as_text
+from app.store.disk import sync_path
 from app.store.images import Image
 
 
@@ -113,6 +114,6 @@ def _move_over(source: Path, destination: Path) -> None:
             raise
         # The copy on the other drive must survive a power cut before the file leaves this one.
         shutil.copy2(source, destination)
-        with destination.open("rb") as copy:
-            os.fsync(copy.fileno())
+        sync_path(destination)
+        sync_path(destination.parent)
         source.unlink()

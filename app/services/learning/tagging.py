@@ -13,7 +13,7 @@ from app.services.filters import Filters
 from app.services.images.details import labelled
 from app.services.images.editing import find_all
 from app.services.inputs import ImageId, Strict, Tag
-from app.store import images, refused_tags, revisions, sessions
+from app.store import changed_images, images, refused_tags, sessions
 from app.store.database import batches
 from app.store.images import Image
 from app.store.tables.images import images as images_table
@@ -74,12 +74,10 @@ def rename(collection: Collection, tag: str, new_name: str | None) -> int:
         seen_revision = view.head.revision
         seen_ids = np.flatnonzero(view.allowed(Filters(tag=[tag]))).tolist()
     with collection.changing(long=True) as change:
-        later = revisions.since(change.db, images_table.c.revision, seen_revision)
+        later = changed_images.since(change.db, images_table.c.revision, seen_revision)
         refused = refused_tags.image_ids(change.db, tag)
         refused_tags.remove_tag(change.db, tag)
-        count = sum(
-            _retag(change, ids, tag, new_name) for ids in batches(sorted({*seen_ids, *later.changed}))
-        )
+        count = sum(_retag(change, ids, tag, new_name) for ids in batches(sorted({*seen_ids, *later})))
         if not count and not refused:
             raise unknown_tag(tag)
         if new_name is not None:

@@ -114,9 +114,8 @@ def rank_in_session(view: View, extractor: Extractor, session_id: str, search: S
     if not search.query_count:
         _require_as_opened(state.session, search)
         return _ranking(view, state, search)
-    _require_as_opened(
-        state.session, search.model_copy(update={"region": None})
-    )  # The region is that query's.
+    # A region belongs to the search's own query, so it may differ from the session's.
+    _require_as_opened(state.session, search.model_copy(update={"region": None}))
     return _ranking(view, state, search, resolve(view, extractor, search))
 
 

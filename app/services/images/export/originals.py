@@ -1,6 +1,5 @@
 """Copying originals into a folder. An image's name is its uploader's text, so it is never used as a path."""
 
-import hashlib
 import itertools
 import re
 from collections.abc import Iterator, Sequence
@@ -12,7 +11,7 @@ from app.errors import Invalid, OriginalMissing
 from app.runtime.jobs import Job
 from app.services.collection import Collection
 from app.services.images.outputs import checked_output
-from app.store.disk import disk_errors
+from app.store.disk import disk_errors, sha256_of
 from app.store.images import Image
 
 STEM_BYTES = 200
@@ -66,7 +65,7 @@ def _copy_to(path: Path, image: Image, collection: Collection) -> bool:
     if path.is_symlink():
         return False
     if path.exists():
-        return path.is_file() and _sha256(path) == image.sha256
+        return path.is_file() and sha256_of(path) == image.sha256
     try:
         checked_output(path, collection)  # An in-place original that is absent today still owns its path.
         chunks = collection.files.stream(image).chunks
@@ -80,8 +79,3 @@ def _copy_to(path: Path, image: Image, collection: Collection) -> bool:
         path.unlink()
         raise
     return True
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,6 +1,5 @@
 """Gathering what a plan needs. The files that are plainly unchanged, which are nearly all, stay out of it."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from app.services.ingest.scan.scope import Scope, as_path, lies_in
 from app.services.ingest.skipping import last_part
 from app.services.ingest.walking import Found, Listing, look_at
 from app.store import sources
+from app.store.disk import sha256_of
 from app.store.sources import Source, Whereabouts
 from app.store.stamps import Stamp
 
@@ -114,8 +114,7 @@ def _went_with_its_folder(source: Source, found: Found, listing: Listing) -> boo
 
 def _hash(path: bytes) -> str | None:
     try:
-        with as_path(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return sha256_of(as_path(path))
     except OSError:
         return None
 
