@@ -102,7 +102,8 @@ def _binned(state: TagState, size: int) -> tuple[Doubles, Doubles, Doubles]:
     starts = np.unique([0, *np.geomspace(2, known, 12).astype(int), *range(known, len(found), 6)])
     starts = starts[starts < len(found)]
     counts = np.add.reduceat(profile.counts, starts)
-    signs = np.add.reduceat(state.evidence.signs() * profile.counts[:, None], starts) / counts[:, None]
+    by_rank = state.evidence.signs(np.arange(len(found)))
+    signs = np.add.reduceat(by_rank * profile.counts[:, None], starts) / counts[:, None]
     weight = size**-0.5  # Large classes have more rounds, and more images in each.
     return signs, weight * np.add.reduceat(found, starts), weight * counts
 

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import expit
 
 from retrieval.learning.remaining import scale
-from retrieval.metric import Doubles, Floats
+from retrieval.metric import Doubles, Floats, Ids
 
 FITTED = Path(__file__).with_suffix(".json")
 """`benchmarks/fit_tags.py` writes it."""
@@ -23,6 +23,7 @@ SOFTNESS = 0.04
 NEARNESS = 0.1
 STEPS = 24
 """The images past the candidates are summed in so many ever larger steps."""
+LANDMARKS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,11 @@ class Profile:
         scores = np.sort(np.append(best, later))[::-1]
         return cls(np.append(ranks, middles), scores, np.append(np.ones(len(best)), np.diff(edges)))
 
+    def landmarks(self) -> Ids:
+        """Ever farther apart places in the profile, between which probabilities may be interpolated."""
+        wanted = np.geomspace(1, self.ranks[-1], LANDMARKS)
+        return np.unique(np.searchsorted(self.ranks, wanted).clip(max=len(self.ranks) - 1))
+
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
@@ -64,12 +70,13 @@ class Evidence:
     unjudged: Profile
     """Of the whole collection, whatever the filters."""
 
-    def signs(self) -> Doubles:
-        """What is known of the image at each of the profile's ranks, shape (ranks, signs).
+    def signs(self, places: Ids) -> Doubles:
+        """What is known of the image at some places in the profile, shape (places, signs).
 
         Counts enter only in proportion to the tag's size, so that the fit carries over to tags of any size.
         """
-        ranks, scores, counts = self.unjudged.ranks, self.unjudged.scores, self.unjudged.counts
+        profile = self.unjudged
+        ranks, scores = profile.ranks[places], profile.scores[places]
         # Words alone are one example, which scores 0 when it is held out.
         members, member_scores = max(self.members, 1), self.member_scores if self.members else np.zeros(1)
         typical = np.median(member_scores)
@@ -77,10 +84,9 @@ class Evidence:
         members_below = members * _mean(_steps(scores, member_scores))
         refused_above = self.refused * (1 - _mean(_steps(scores, self.refused_scores)))
         members_near = members * _mean(_bumps(scores, member_scores))
-        others_near = _bumps(scores, scores) @ counts + self.refused * _mean(
-            _bumps(scores, self.refused_scores)
-        )
-        lookalikes = counts @ expit((scores - typical) / SOFTNESS)
+        refused_near = self.refused * _mean(_bumps(scores, self.refused_scores))
+        others_near = _bumps(scores, profile.scores) @ profile.counts + refused_near
+        lookalikes = profile.counts @ expit((profile.scores - typical) / SOFTNESS)
         signs = [
             scores,
             np.log1p(ranks / scale(members)),
@@ -89,7 +95,7 @@ class Evidence:
             np.log((members_near + 0.3) / (others_near + 0.3)),
             np.log((lookalikes + 0.5) / scale(members)),
             typical,
-            scores[:10].mean(),
+            profile.scores[:10].mean(),
             members**-0.5,
             self.refused / (self.refused + scale(members) / 5),
         ]
@@ -97,7 +103,9 @@ class Evidence:
 
     def probabilities(self, scores: Doubles) -> Doubles:
         """That an unjudged image with each score deserves the tag."""
-        by_rank = np.minimum.accumulate(expit(_fitted().log_odds(self.signs())))
+        ranks, places = self.unjudged.ranks, self.unjudged.landmarks()
+        log_odds = np.minimum.accumulate(_fitted().log_odds(self.signs(places)))
+        by_rank = expit(np.interp(ranks, ranks[places], log_odds))
         return np.asarray(np.interp(-scores, -self.unjudged.scores, by_rank))
 
 

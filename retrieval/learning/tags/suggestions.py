@@ -76,7 +76,7 @@ def shortlist(
     else:
         drawn, drawn_scores = model.background, fit.held_out[marked:]
     total = int(np.count_nonzero(wanted)) if len(ids) == CANDIDATES else len(ids)
-    profile = Profile.of(scores, drawn_scores[~np.isin(drawn, ids)], total)
+    profile = Profile.of(scores, drawn_scores[~np.isin(drawn, ids, kind="sort")], total)
     return Shortlist(ids[np.lexsort((ids, -final))], profile)
 
 
