@@ -18,14 +18,13 @@ VARIANCE_FLOOR = 0.01
 
 # The default method, which docs/feedback.md describes step by step.
 REFERENCE_EXAMPLES = 5  # the reference variance counts as this many marked images
-RADIUS_GAIN = 2.5  # lets the regression lean on the radii more cheaply than on the offsets
-UNJUDGED_WEIGHT = 0.125  # beside a mark of grade 1
-PENALTY = 0.6
-LEAST_CURVATURE = 0.2
+RADIUS_GAIN = 3.0  # lets the regression lean on the radii more cheaply than on the offsets
+UNJUDGED_WEIGHT = 0.25  # beside a mark of grade 1
+PENALTY = 0.9
+LEAST_CURVATURE = 0.25
 TRUST_IN_START = 0.03  # the relevance that one standard deviation of the first ranking is worth
-NARROW, BROAD = 0.04, 0.09  # the spreads of the unjudged images between which a search turns broad
-UNJUDGED_RELEVANCE = 0.7  # in a broad search, of an unjudged image that is just like the relevant ones
-RETREAT = 2.0  # how far a broad search backs away from the irrelevant images, in distances to their mean
+NARROW, BROAD = 0.06, 0.1  # the spreads of the unjudged images between which a search turns broad
+RETREATS = 0.2, 1.7  # how far a narrow and a broad search back away, in distances to the irrelevant mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +121,7 @@ def discriminant(sample: Sample) -> Metric:
     n = np.count_nonzero(liked)
     centre, variance = sample.relevant_moments() if n else (layout.mean, layout.variance)
     w = _balanced(layout, (n * variance + REFERENCE_EXAMPLES * layout.variance) ** -0.25)
-    u = sample.prior * _contrast(sample, centre, w)
+    u = sample.prior * np.sqrt(_contrast(sample, centre, w))
     scale = np.sqrt(layout.spread(u / u.sum()) * w)
 
     columns = np.empty((len(grades), layout.width + len(u)), np.float32)
@@ -131,9 +130,11 @@ def discriminant(sample: Sample) -> Metric:
     columns[:, layout.width :] = RADIUS_GAIN * layout.total(np.square(offsets))
 
     breadth, resemblance = _breadth(offsets[grades == 0]) if n else (0.0, np.zeros(1))
+    # If much of the collection were wanted, few of the results would have been wrong.
+    breadth *= (n / np.count_nonzero(grades)) ** 2
     trust, expected = _expectation(sample)
     surprise = liked - expected
-    surprise[grades == 0] = breadth * UNJUDGED_RELEVANCE * resemblance
+    surprise[grades == 0] = breadth * resemblance
     # In a broad search mistakes are rare, and the few that were marked are all that shows where it ends.
     rarity = max(1.0, n / max(1, int(np.count_nonzero(disliked)))) ** breadth
     counts = np.select([liked, disliked], [grades, -grades * rarity], UNJUDGED_WEIGHT)
@@ -147,8 +148,8 @@ def discriminant(sample: Sample) -> Metric:
     pull = slope * scale / 2 + kept * (start.point - centre)
     weights = learned + kept
     step = np.divide(pull, weights, out=np.zeros(layout.width), where=weights > 0)
-    if disliked.any():
-        step += breadth * RETREAT * (centre - sample.rows[disliked].mean(axis=0))
+    if n and disliked.any():
+        step += np.interp(breadth, [0, 1], RETREATS) * (centre - sample.rows[disliked].mean(axis=0))
     return _two_levels(layout, centre + step, weights)
 
 
