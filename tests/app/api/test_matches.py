@@ -169,7 +169,7 @@ def test_an_older_collection_is_filled_in_and_an_absent_original_still_matches(s
 def test_a_snapshot_is_written_checked_and_rebuilt_when_damaged(sqlite_settings, monkeypatch):
     monkeypatch.setattr(indexing, "FEW_ROWS", 1)
     monkeypatch.setattr(indexing, "BATCH", 2)
-    monkeypatch.setattr(indexing, "LARGE_BYTES", 0)
+    monkeypatch.setattr("app.services.indexes.scratch.LARGE_BYTES", 0)
 
     def held(service):
         service.collection.maintain_indexes(tidy=True)

@@ -176,6 +176,7 @@ def test_words_and_facets_narrow_the_library_and_the_large_view_shows_the_facts(
     expect(tiles(page)).to_have_count(1)
     page.keyboard.press("ArrowRight")
     expect(viewer.get_by_role("heading", name="sea/2.jpg")).to_be_visible()
+    page.refusals.add(404)  # A request for the picture may still be under way when it goes.
     button(viewer, "Remove").click()
     confirm(page, "Remove")
     expect(page.get_by_text("No image passes these filters")).to_be_visible()

@@ -150,7 +150,7 @@ def test_a_200_megapixel_jpeg_is_read_in_little_memory():
 
 
 MEASURE_PEAKS = r"""
-import re, sys
+import ctypes, gc, re, sys
 from pathlib import Path
 from features.decode import decode
 
@@ -159,6 +159,8 @@ def memory(kind):
 
 for path in sys.argv[1:]:
     data = Path(path).read_bytes()
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # or else this file could use what the one before left behind
     Path("/proc/self/clear_refs").write_text("5")  # starts this process's peak afresh
     before = memory("VmRSS")
     decode(data)

@@ -21,11 +21,13 @@ def test_turning_a_model_on_resumes_after_a_kill_and_is_remembered(settings):
     with serving(settings) as service:
         query, good, *rest = service.add_photos(range(10))
         session = service.feedback(query_id=query, relevant=[good])["session_id"]
-    doomed = ServerProcess(
-        settings, "--semantic", "--model", DINO, command=dying.command("app.store.values:put", 4)
-    )
+    in_second_batch = dying.command("app.services.maintenance.backfill:store", 2, BATCH=3, BATCH_SECONDS=600)
+    doomed = ServerProcess(settings, "--semantic", "--model", DINO, command=in_second_batch)
     doomed.launch()
-    assert doomed.process.wait(240) == -9
+    try:
+        assert doomed.process.wait(120) == -9
+    finally:
+        doomed.kill()
     with opened(settings) as (collection, _), collection.database.reading() as db:
         assert len(gaps.due_images(db, ["semantic"])) == 7
 
