@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import (
     BindParameter,
+    ColumnElement,
     Connection,
     Executable,
     Row,
@@ -38,9 +39,9 @@ _SIZES = select(images.c.id, images.c.width, images.c.height)
 _FOLLOWS = copies.c.leader_id != copies.c.image_id
 
 _PROGRESS = select(func.coalesce(func.max(copies_progress.c.revision), 0)).scalar_subquery()
-_IS_CHANGED = images.c.revision > _PROGRESS
 _LOST_LEADER = copies.c.leader_id.is_(None)
-_STATE = select(_PROGRESS, exists().where(_IS_CHANGED) | exists().where(_LOST_LEADER))
+_LAST_CHANGE = select(func.coalesce(func.max(images.c.revision), 0)).scalar_subquery()
+_STATE = select(_PROGRESS, (_LAST_CHANGE > _PROGRESS) | exists().where(_LOST_LEADER))
 
 _placed = copies.alias()
 _A_TWIN = (
@@ -68,21 +69,29 @@ def set_progress(db: Connection, revision: int) -> None:
     db.execute(insert(copies_progress).values(revision=revision))
 
 
+def _is_changed(db: Connection) -> ColumnElement[bool]:
+    """The progress is read first. Not knowing it, Postgres would expect many changes, and read every image."""
+    progress: int = db.execute(select(_PROGRESS)).scalar_one()
+    return images.c.revision > progress
+
+
 def replaced(db: Connection) -> Sequence[int]:
     """The images that have been given another picture since they were compared."""
     statement = select(images.c.id).select_from(_WITH_IMAGES)
-    return db.scalars(statement.where(_IS_CHANGED, copies.c.sha256 != images.c.sha256)).all()
+    return db.scalars(statement.where(_is_changed(db), copies.c.sha256 != images.c.sha256)).all()
 
 
 def unread(db: Connection, *, only_changed: bool) -> Sequence[int]:
     """The images whose originals a proof lacked, and that are not known to be missing still."""
     statement = select(images.c.id).select_from(_WITH_IMAGES).where(copies.c.unread, ~images.c.missing)
-    return db.scalars(statement.where(_IS_CHANGED) if only_changed else statement).all()
+    return db.scalars(statement.where(_is_changed(db)) if only_changed else statement).all()
 
 
 def new(db: Connection) -> list[int]:
     """The images that have never been compared, largest first."""
-    return _largest_first(db, _SIZES.where(_IS_CHANGED, ~exists().where(copies.c.image_id == images.c.id)))
+    return _largest_first(
+        db, _SIZES.where(_is_changed(db), ~exists().where(copies.c.image_id == images.c.id))
+    )
 
 
 def leaderless(db: Connection) -> list[int]:
@@ -129,6 +138,10 @@ def requeue(db: Connection, ids: Sequence[int], revision: int) -> None:
 
 def changed_since(db: Connection, revision: int) -> Sequence[int]:
     return db.scalars(select(copies.c.image_id).where(copies.c.revision > revision)).all()
+
+
+def count_changed_since(db: Connection, revision: int) -> int:
+    return db.execute(select(func.count()).where(copies.c.revision > revision)).scalar_one()
 
 
 def leaders(db: Connection, among: Sequence[int] | None = None) -> list[int]:

@@ -1,12 +1,24 @@
 """Which pictures may be copies of a new one: those with the nearest fingerprints, under any turn."""
 
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.duplicates.hashing import NOBODY, STEP, WIDTH, Codes, empty_tables, encode, link, nearest
+from retrieval.duplicates.hashing import (
+    NOBODY,
+    STEP,
+    WIDTH,
+    Codes,
+    Tables,
+    empty_tables,
+    encode,
+    link,
+    nearest,
+)
 from retrieval.metric import Floats, Ids
+from retrieval.scan.snapshot import mapped_arrays, seal
 
 
 class Proposal(NamedTuple):
@@ -27,6 +39,20 @@ class Proposals:
         self._turns = turns
         self._tables = empty_tables(1024)
         self._used = 1
+
+    @classmethod
+    def read(cls, turns: Floats, folder: Path) -> Self:
+        """Raises DamagedSnapshot."""
+        proposals, arrays = cls(turns), mapped_arrays(folder, Tables._fields)
+        proposals._tables = Tables(**{name: array.copy() for name, array in arrays.items()})
+        proposals._used = 1 + int(np.count_nonzero(arrays["ids"]))
+        return proposals
+
+    def write(self, folder: Path) -> None:
+        self._grow(0)  # This leaves no gap among the slots, and no trace of a removed picture.
+        for name, array in self._tables._asdict().items():
+            np.save(folder / f"{name}.npy", array)
+        seal(folder)
 
     def add(self, ids: Ids, spectra: Floats) -> None:
         """Take in new pictures, with spectra of shape (n, 2, WIDTH)."""

@@ -1,6 +1,5 @@
 """Writing a segment that may be far larger than memory, a span of terms at a time."""
 
-import json
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -13,7 +12,7 @@ from numpy.lib.format import write_array_header_1_0
 
 from retrieval.filters.segment import EMPTY, Segment
 from retrieval.filters.terms import EVERYTHING, Span
-from retrieval.scan.snapshot import CHECKSUMS, checksums
+from retrieval.scan.snapshot import seal
 
 PIECE_BYTES = 16 * 2**20
 
@@ -49,7 +48,7 @@ def write_segment(folder: Path, pieces: Iterable[Segment], size: int) -> None:
             id_count += len(piece.postings.ids)
             piece.mark(present, np.array([0]), np.array([piece.term_count]))
     np.save(folder / "covered.npy", np.flatnonzero(present))
-    (folder / CHECKSUMS).write_text(json.dumps(checksums(folder)))
+    seal(folder)
 
 
 def _terms_at_intervals(segment: Segment, step: int) -> Iterator[bytes]:

@@ -1,7 +1,6 @@
 """Writing a snapshot, a tile at a time."""
 
 import hashlib
-import json
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from retrieval.metric import Doubles, Floats, Ids
 from retrieval.outliers import bulk_of, directions, lengths
 from retrieval.scan.arrange import principal_axes, similar_together
 from retrieval.scan.sketch import LOW, MEAN, STEP, TILE, VARIANCE
-from retrieval.scan.snapshot import CHECKSUMS, checksums
+from retrieval.scan.snapshot import seal
 from retrieval.scan.spool import Spool
 
 Chunk = tuple[Ids, Floats]
@@ -57,7 +56,7 @@ def write_snapshot(
         folder / "starts.npy",
         np.cumsum(np.bincount(rows + 1, minlength=len(tiles) * TILE + 1), dtype=np.int32),
     )
-    (folder / CHECKSUMS).write_text(json.dumps(checksums(folder)))
+    seal(folder)
 
 
 def _take_in(chunks: Iterable[Chunk], spool: Spool) -> tuple[Ids, Ids, Ids]:

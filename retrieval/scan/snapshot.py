@@ -55,7 +55,7 @@ def mapped_arrays(folder: Path, names: Sequence[str]) -> dict[str, NDArray[Any]]
     try:
         arrays = {name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in names}
         expected = json.loads((folder / CHECKSUMS).read_bytes())
-        found = checksums(folder)
+        found = _checksums(folder)
     except Exception as error:  # NumPy raises many kinds for a damaged header.
         raise DamagedSnapshot(f"{folder.name} cannot be read: {error}") from error
     if found != expected:
@@ -63,7 +63,12 @@ def mapped_arrays(folder: Path, names: Sequence[str]) -> dict[str, NDArray[Any]]
     return arrays
 
 
-def checksums(folder: Path) -> dict[str, int]:
+def seal(folder: Path) -> None:
+    """Record the checksums of a snapshot whose arrays have all been written."""
+    (folder / CHECKSUMS).write_text(json.dumps(_checksums(folder)))
+
+
+def _checksums(folder: Path) -> dict[str, int]:
     """The largest file is read first, so that it cannot push the others out of the system's cache."""
     sums = {}
     for path in sorted(folder.glob("*.npy"), key=lambda path: -path.stat().st_size):

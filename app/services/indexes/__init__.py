@@ -11,6 +11,7 @@ from app.services.catalogue.catalogue import Catalogue, LiveCatalogue
 from app.services.file_store import FileStore
 from app.services.indexes.fields.indexer import live_fields
 from app.services.indexes.groups import DuplicateGroups
+from app.services.indexes.groups.leaders import LeadersOnDisk
 from app.services.indexes.keypoints import Keypoints
 from app.services.indexes.scratch import allocate_in
 from app.services.indexes.snapshots import Snapshots
@@ -25,19 +26,24 @@ class Indexes:
     ) -> None:
         """Snapshots are kept in `folder`, and in folders beside it whose names begin alike."""
         jobs, allocate = runtime.jobs, partial(allocate_in, folder.parent)
+        suffixes = {"vectors": "", "keypoints": "-keypoints", "fields": "-fields", "leaders": "-leaders"}
         self._snapshots = {
             name: Snapshots(folder.with_name(folder.name + suffix), database, jobs.stopping)
-            for name, suffix in (("vectors", ""), ("keypoints", "-keypoints"), ("fields", "-fields"))
+            for name, suffix in suffixes.items()
         }
         self.vectors = VectorIndex(self._snapshots["vectors"], catalogue, jobs)
         self.keypoints = Keypoints(self._snapshots["keypoints"], allocate, jobs)
         self.fields = live_fields(self._snapshots["fields"], allocate, jobs)
-        self.duplicates = DuplicateGroups(database, files, runtime.extractor, runtime.jobs)
+        self.duplicates = DuplicateGroups(
+            database, files, runtime.extractor, jobs, self._snapshots["leaders"]
+        )
+        self._leaders = LeadersOnDisk(self._snapshots["leaders"])
 
     def maintain(self, db: Connection, head: Head, catalogue: Catalogue, *, tidy: bool) -> None:
         self.vectors.maintain(db, head, tidy=tidy)
         self.fields.maintain(db, tidy=tidy)
         self.keypoints.maintain(db, catalogue, tidy=tidy)
+        self._leaders.maintain(db, tidy=tidy)
 
     def faults(self, db: Connection, catalogue: Catalogue) -> Iterator[str]:
         """What is wrong with the snapshots on disk. `db` must be frozen."""

@@ -39,6 +39,8 @@ class OwnIndexer(VectorIndexer):
         super().__init__(layout, np.ones(1), own.digest(descriptor), since, jobs)
         self.by_direction = descriptor.distance == "cosine"
         self._descriptor = descriptor
+        if descriptor.kind == "supplied":
+            self.empty_until = since - 1  # A restore enters the feature and its values in one revision.
 
     def rows(self, db: Connection, ids: Sequence[int]) -> Chunk:
         [values] = read_matrices(db, ids, [self._descriptor]).values()

@@ -32,6 +32,8 @@ class VectorIndexer(ABC):
     stamp: Column[int]
     """The column that says when an image's row may have changed."""
     by_direction = False
+    empty_until = 0
+    """No image had a row at this revision, so those that have not changed since need not be read."""
 
     def __init__(self, layout: Layout, weights: Doubles, version: str, since: int, jobs: Jobs) -> None:
         self.version = version
@@ -118,7 +120,7 @@ class _StreamingFollower(IndexFollower[Index]):
         self._vectors = indexer
 
     def changes(self, db: Connection, revision: int) -> Changes:
-        return changes_since(db, self._vectors.stamp, revision)
+        return changes_since(db, self._vectors.stamp, max(revision, self._vectors.empty_until))
 
     def apply(self, db: Connection, value: Index, changes: Changes) -> Index:
         indexer = self._vectors

@@ -9,6 +9,7 @@ from app.services.file_store import FileStore
 from app.services.indexes.groups.members import LiveMembers, Members
 from app.services.indexes.groups.proving import Prover
 from app.services.indexes.groups.waiting import Waiting
+from app.services.indexes.snapshots import Snapshots
 from app.store import copies, revisions
 from app.store.database import Database
 from app.store.revisions import Head
@@ -18,10 +19,12 @@ LOCK = "duplicates"
 
 
 class DuplicateGroups:
-    def __init__(self, database: Database, files: FileStore, extractor: Extractor, jobs: Jobs) -> None:
+    def __init__(
+        self, database: Database, files: FileStore, extractor: Extractor, jobs: Jobs, snapshots: Snapshots
+    ) -> None:
         self._database = database
         self._jobs = jobs
-        self._prover = Prover(database, files, extractor, jobs)
+        self._prover = Prover(database, files, extractor, jobs, snapshots)
         self._members = LiveMembers()
         self._waiting = Waiting()
 

@@ -13,6 +13,7 @@ from app.services.file_store import FileStore
 from app.services.indexes.groups.batch import Batch
 from app.services.indexes.groups.leaders import Leaders
 from app.services.indexes.groups.pictures import StoredPictures, fingerprints
+from app.services.indexes.snapshots import Snapshots
 from app.services.recorded_jobs import recorded
 from app.store import copies, images, revisions
 from app.store.database import Database
@@ -25,9 +26,12 @@ JOB_WORTH_SHOWING = 1000
 class Prover:
     """Only one caller at a time may prove, among all the processes of a collection."""
 
-    def __init__(self, database: Database, files: FileStore, extractor: Extractor, jobs: Jobs) -> None:
+    def __init__(
+        self, database: Database, files: FileStore, extractor: Extractor, jobs: Jobs, snapshots: Snapshots
+    ) -> None:
         self._database, self._files, self._extractor, self._jobs = database, files, extractor, jobs
-        self._leaders = Leaders()
+        self._snapshots = snapshots
+        self._leaders = Leaders(snapshots)
 
     def catch_up(self, *, retry: bool) -> None:
         """Compare all that has changed so far. With `retry`, look again for every original that was absent."""
@@ -59,7 +63,8 @@ class Prover:
                     with self._changing() as (writing, stamp):
                         batch.store(writing, stamp)
                 except BaseException:
-                    self._leaders = Leaders()  # They have been told of leaders that were not stored.
+                    # They have been told of leaders that were not stored.
+                    self._leaders = Leaders(self._snapshots)
                     raise
                 self._leaders.written = stamp
 

@@ -2,12 +2,13 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageOps
 
 from app.services.filters import Filters
 from app.services.images.duplicates import all_groups
-from app.services.indexes.groups import waiting
+from app.services.indexes.groups import leaders, waiting
 from retrieval.duplicates import keeper, proof
 from tests.support import chores
 from tests.support.copies import jpeg, real_photo, scaled, trimmed
@@ -39,6 +40,38 @@ def test_no_restart_or_restore_proves_anything_again(sqlite_settings, postgres_s
         with opened(settings) as again:
             assert grouped(again) == [(ids[0], ids)]
     assert len(proofs) == 1
+
+
+def test_proofs_start_from_a_snapshot_of_the_leaders(settings, monkeypatch):
+    monkeypatch.setattr(leaders, "FEW_ROWS", 2)
+
+    def add_copy(seed):
+        """In a new process's stead. Gives the copy's group, and how many leaders were read from the database."""
+        with monkeypatch.context() as patch, serving(settings) as service:
+            read, fingerprints = [], leaders.fingerprints
+            patch.setattr(leaders, "fingerprints", lambda db, ids: read.extend(ids) or fingerprints(db, ids))
+            copy = service.add(jpeg(scene(seed), 50))
+            return [ids for _, ids in grouped(service) if copy in ids], set(read)
+
+    with serving(settings) as service:
+        saved = [service.add(jpeg(scene(seed), 90)) for seed in range(1, 6)]
+        grouped(service)
+        service.call("DELETE", f"/images/{saved[2]}")
+        service.collection.maintain_indexes(tidy=True)
+        later = service.add(jpeg(scene(6), 90))
+        grouped(service)
+    [ids_file] = settings.data.glob("index/*-leaders/*/ids.npy")
+    assert set(np.load(ids_file)) == {0, *saved} - {saved[2]}
+
+    [group], read = add_copy(1)
+    assert group[0] == saved[0]
+    assert not read & set(saved)
+    assert add_copy(6)[0][0][0] == later
+    assert add_copy(3)[0] == []
+
+    [codes_file] = settings.data.glob("index/*-leaders/*/codes.npy")
+    codes_file.write_bytes(b"damage")
+    assert add_copy(2)[0][0][0] == saved[1]
 
 
 def test_replicas_take_turns_and_agree(settings):
