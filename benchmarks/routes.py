@@ -94,6 +94,7 @@ def first_calls(call: Http, photos: list[bytes], size: int, start: int) -> Times
     for rivals in (reads, writes):
         first = {name: 1000 * seconds(partial(rival, 0)) for name, rival in rivals.items()}
         ratios |= {name: first[name] / later for name, later in interleaved(rivals, 5).items()}
+    call("GET", "/duplicates")  # The next start would otherwise have these uploads still to prove.
     return ratios
 
 
