@@ -17,6 +17,7 @@ from benchmarks.timing import machine, seconds
 from features.decode import decode
 from features.fingerprint import FINGERPRINT
 from features.frame import Frame
+from features.keypoints import KEYPOINTS
 from features.registry import CLASSICAL
 from features.thumbnail import thumbnail
 
@@ -33,6 +34,7 @@ def steps(data: bytes) -> dict[str, float]:
     times["working image"] = seconds(lambda: frame.rgb)
     times |= {descriptor.name: seconds(partial(descriptor.extract, frame)) for descriptor in CLASSICAL}
     times["all classical features"] = times["working image"] + sum(times[d.name] for d in CLASSICAL)
+    times["keypoints"] = seconds(partial(KEYPOINTS.extract, frame))
     times["fingerprint"] = seconds(partial(FINGERPRINT.extract, frame))
     times["thumbnail"] = seconds(partial(thumbnail, frame))
     grey = cv2.resize(
