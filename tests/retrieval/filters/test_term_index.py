@@ -169,7 +169,7 @@ def test_neither_joining_nor_writing_holds_a_large_index_at_once(tmp_path, monke
         index = index.updated({i: terms.value_terms(FIELDS[0], [text, "all"]) for i, text in texts.items()})
     assert max(segment.nbytes for segment in index.segments) <= 2**18
 
-    monkeypatch.setattr(writing, "checksums", lambda _: {})  # They read a megabyte at a time.
+    monkeypatch.setattr(writing, "seal", lambda _: None)  # It reads a megabyte at a time.
     tracemalloc.start()
     index.write(tmp_path)
     _, peak = tracemalloc.get_traced_memory()

@@ -81,7 +81,7 @@ def test_a_kill_while_the_snapshot_is_written_costs_only_a_rebuild(sqlite_settin
     with serving(sqlite_settings) as service:
         expected = fill(service)
     shutil.rmtree(sqlite_settings.data / "index")
-    doomed = ServerProcess(sqlite_settings, command=dying.command("retrieval.scan.build:checksums"))
+    doomed = ServerProcess(sqlite_settings, command=dying.command("retrieval.scan.build:seal"))
     doomed.launch()
     assert doomed.process.wait(240) == -9
     assert [path.stem for path in snapshots(sqlite_settings)] == ["draft"]
