@@ -17,9 +17,9 @@ def since(db: Connection, stamp: Column[int], revision: int) -> Sequence[int]:
     few = db.scalars(changed.order_by(stamp)).all()  # This order reads the stamp's index, and not the table.
     if len(few) < PAGE:
         return sorted(few)
-    ids = array("q")
-    while page := db.scalars(
-        changed.where(images.c.id > (ids[-1] if ids else 0)).order_by(images.c.id)
-    ).all():
+    ids, last_id = array("q"), 0
+    in_id_order = changed.order_by(images.c.id)
+    while page := db.scalars(in_id_order.where(images.c.id > last_id)).all():
         ids.extend(page)
+        last_id = page[-1]
     return ids

@@ -85,9 +85,8 @@ def _are_two_plain_things(fit: Fit) -> bool:
     """Whether it is only their frame, watermark or wording that agrees."""
     detail, agreement = fit.evidence.in_the_middle()
     is_on_pattern = fit.rarity < PATTERNED_GROUND
-    if detail < PLAIN_DETAIL and agreement < (
-        PLAIN_AGREEMENT_ON_PATTERN if is_on_pattern else PLAIN_AGREEMENT
-    ):
+    needed = PLAIN_AGREEMENT_ON_PATTERN if is_on_pattern else PLAIN_AGREEMENT
+    if detail < PLAIN_DETAIL and agreement < needed:
         return True
     if fit.evidence.agreement >= CLEAR_AGREEMENT:
         return False

@@ -40,9 +40,8 @@ class BuildLock:
             yield self.is_held
 
     def _acquire(self, patient: bool) -> bool:
-        with suppress(
-            OSError
-        ):  # The disk may have no room for the lock, or the holder may have no heartbeat.
+        # The disk may have no room for the lock, or the holder may have no heartbeat.
+        with suppress(OSError):
             while True:
                 with suppress(Timeout):
                     self._lock.acquire(WAIT_SECONDS)

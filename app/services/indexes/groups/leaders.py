@@ -20,8 +20,9 @@ from retrieval.duplicates.proposals import Proposals
 from retrieval.scan.snapshot import DamagedSnapshot
 
 log = logging.getLogger(__name__)
-VERSION = f"{FINGERPRINT.version}-1"
-"""Raise its second part when the hash tables change."""
+TABLES_VERSION = 1
+"""Raise it when the layout of the hash tables, or their planes, change."""
+VERSION = f"{FINGERPRINT.version}-{TABLES_VERSION}"
 FEW_ROWS = 2048
 """So many are read from the database about as fast as a snapshot is."""
 
